@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+
+# LLVM's own toolchain builds this project fastest; any C++20 compiler works.
+if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  find_program(CMAKE_CXX_COMPILER NAMES clang++-22 c++)
+endif()
+project(PTOAS VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(StaticMLIR)
+include(Toolchain)
+include(AddPTO)
+
+add_subdirectory(tools/pto-tblgen)
+add_subdirectory(include/pto/Dialect)
+add_subdirectory(lib)
+add_subdirectory(ptoas)
+add_subdirectory(tools/pto-opt)
+add_subdirectory(test)

@@ -1,0 +1,30 @@
+set(families Comm Convert Elementwise Expand Gather Handle Matrix Move Pipe Reduce Scalar Sync
+             WithScalar)
+
+pto_tablegen(${MLIR_TBLGEN} Dialect.td Dialect.h.inc -gen-dialect-decls)
+pto_tablegen(${MLIR_TBLGEN} Dialect.td Dialect.cpp.inc -gen-dialect-defs)
+pto_tablegen(${MLIR_TBLGEN} Dialect.td Types.h.inc -gen-typedef-decls)
+pto_tablegen(${MLIR_TBLGEN} Dialect.td Types.cpp.inc -gen-typedef-defs)
+pto_tablegen(${MLIR_TBLGEN} Dialect.td Attrs.h.inc -gen-attrdef-decls)
+pto_tablegen(${MLIR_TBLGEN} Dialect.td Attrs.cpp.inc -gen-attrdef-defs)
+pto_tablegen(${MLIR_TBLGEN} Interface.td Interface.h.inc -gen-op-interface-decls)
+pto_tablegen(${MLIR_TBLGEN} Interface.td Interface.cpp.inc -gen-op-interface-defs)
+pto_tablegen(pto-tblgen Modes.td Modes.h.inc -gen-mode-decls)
+pto_tablegen(pto-tblgen Modes.td Modes.cpp.inc -gen-mode-defs)
+
+# Each family has its own header, pto/Dialect/<Family>Ops.h, and compiles alone.
+foreach(family IN LISTS families)
+  pto_tablegen(${MLIR_TBLGEN} Ops/${family}.td ${family}Ops.h.inc -gen-op-decls)
+  pto_tablegen(${MLIR_TBLGEN} Ops/${family}.td ${family}Ops.cpp.inc -gen-op-defs)
+  pto_tablegen(pto-tblgen Ops/${family}.td ${family}Specs.cpp.inc -gen-specs)
+  configure_file(FamilyOps.h.in ${family}Ops.h)
+  configure_file(FamilyOps.cpp.in ${family}Ops.cpp)
+  list(APPEND sources ${CMAKE_CURRENT_BINARY_DIR}/${family}Ops.cpp)
+  string(APPEND familyList "FAMILY(${family})\n")
+  string(APPEND specList "#include \"pto/Dialect/${family}Specs.cpp.inc\"\n")
+endforeach()
+file(CONFIGURE OUTPUT Families.inc CONTENT "${familyList}#undef FAMILY\n")
+file(CONFIGURE OUTPUT Specs.cpp.inc CONTENT "${specList}")
+
+add_custom_target(PTOGenerated DEPENDS ${GENERATED})
+set(PTO_FAMILY_SOURCES ${sources} PARENT_SCOPE)

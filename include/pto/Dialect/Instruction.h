@@ -1,0 +1,219 @@
+//===- Instruction.h - An op seen through its record ------------*- C++ -*-===//
+//
+// Passes learn what an op reads, writes and runs on from here, and never list
+// op names. Record.td documents the fields.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTO_DIALECT_INSTRUCTION_H
+#define PTO_DIALECT_INSTRUCTION_H
+
+#include "pto/Dialect/Dialect.h"
+
+namespace mlir::pto {
+
+class Instruction;
+
+enum class Arity : uint8_t { One, Optional, Variadic };
+
+/// What an op does to the bytes behind an operand.
+enum class Role : uint8_t {
+  None,
+  Read,
+  /// Replaces the valid region.
+  Write,
+  /// Replaces some of it; the rest stays live.
+  PartialWrite,
+  ReadWrite,
+  /// Overwrites it with nothing of value.
+  Scratch,
+  /// Gives the handle another address, and touches no data.
+  Bind,
+};
+
+inline bool reads(Role role) {
+  return role == Role::Read || role == Role::ReadWrite;
+}
+inline bool writes(Role role) {
+  return role >= Role::Write && role <= Role::Scratch;
+}
+
+enum class SyncKind : uint8_t {
+  None,
+  SetFlag,
+  WaitFlag,
+  Barrier,
+  /// Takes or returns an A5 buffer token.
+  Token,
+  /// Tells other cores that the earlier work of its own pipe is done.
+  Signal,
+  /// Tells the outside that all earlier work is done.
+  Publish,
+  /// Waits for the outside; later work must not start before it.
+  Await,
+  /// The ends of a cross-core pipe.
+  Push,
+  Pop,
+  Free,
+};
+
+using Pipes = SmallVector<Pipe, 8>;
+
+/// A set of ordered pairs of pipes.
+using FlagSet = uint64_t;
+constexpr FlagSet flag(Pipe from, Pipe to) {
+  return FlagSet(1) << (unsigned(from) * numPipes + unsigned(to));
+}
+constexpr FlagSet bothWays(Pipe a, Pipe b) { return flag(a, b) | flag(b, a); }
+
+class ElementSet {
+public:
+  constexpr ElementSet(std::initializer_list<Element> elements) {
+    for (Element element : elements)
+      bits |= 1U << unsigned(element);
+  }
+  bool empty() const { return bits == 0; }
+  bool contains(Element element) const { return bits >> unsigned(element) & 1; }
+
+private:
+  uint32_t bits = 0;
+};
+
+struct SlotSpec {
+  llvm::StringLiteral name, clause, label;
+  Arity arity;
+  bool (*accepts)(Type);
+  /// The only type that it accepts; null if there are several.
+  Type (*buildType)(Builder &);
+};
+
+struct SettingSpec {
+  llvm::StringLiteral name, key, defaultSpelling;
+  const ModeKind *mode;
+};
+
+/// The constant form of an op's record.
+struct OpSpec {
+  ArrayRef<SlotSpec> slots;
+  ArrayRef<SettingSpec> settings;
+  /// By `Arch`.
+  ElementSet elements[2];
+  /// Slot indices, or -1.
+  int typed, tied;
+  /// A bit per slot.
+  unsigned apart;
+  unsigned ownEventIds;
+  SyncKind sync;
+  bool (*obeysRules)(const Instruction &);
+  Role (*getRole)(const Instruction &, unsigned slot);
+  Pipes (*getPipes)(const Instruction &);
+  FlagSet (*getOwnFlags)(const Instruction &);
+  TileBufType (*getScratchType)(const Instruction &);
+  StringRef (*getCall)(const Instruction &);
+
+  std::optional<unsigned> findSlot(StringRef name) const;
+  std::optional<unsigned> findSetting(StringRef name) const;
+};
+
+/// The values in one slot of an op; false if there are none. The accessors
+/// look at the first.
+class Operand {
+public:
+  Operand(const SlotSpec &spec, OperandRange range)
+      : spec(&spec), range(range) {}
+
+  explicit operator bool() const { return !range.empty(); }
+  StringRef name() const { return spec->name; }
+  OperandRange values() const { return range; }
+  Value value() const { return range.empty() ? Value() : range.front(); }
+  Type type() const { return range.empty() ? Type() : value().getType(); }
+  Type elementType() const { return getElementType(type()); }
+
+  bool isTile() const { return isa_and_present<TileBufType>(type()); }
+  bool isView() const { return isa_and_present<ViewType>(type()); }
+  /// The fields of a tile; anything else is empty and in global memory.
+  const TileInfo *operator->() const;
+  Memory memory() const { return (*this)->memory; }
+  bool in(Memory place) const { return memory() == place; }
+  bool isMxScale() const { return (*this)->isMxScale(); }
+  bool mayBeOneElement() const {
+    return (*this)->validRows <= 1 && (*this)->validCols <= 1;
+  }
+
+private:
+  const SlotSpec *spec;
+  OperandRange range;
+};
+
+/// One attribute of an op; false if it is absent or has its default value.
+class Setting {
+public:
+  Setting(const SettingSpec &spec, Attribute attr) : spec(&spec), given(attr) {}
+
+  explicit operator bool() const;
+  StringRef name() const { return spec->key; }
+  Attribute attr() const { return given; }
+  /// Whether it is given or has a default.
+  bool hasValue() const { return given || !spec->defaultSpelling.empty(); }
+  /// The case of an enumeration; null if it has no value.
+  const ModeCase *choice() const;
+  /// A number, a switch as 0 or 1, or the value of a case; 0 if it has none.
+  int64_t value() const;
+  template <typename Enum>
+  Enum as() const {
+    return static_cast<Enum>(value());
+  }
+  bool isSwitch() const {
+    return isa_and_present<BoolAttr>(given) || spec->defaultSpelling == "false";
+  }
+  /// Whether it is the case spelled so.
+  bool operator==(StringRef spelling) const;
+
+private:
+  const SettingSpec *spec;
+  Attribute given;
+};
+
+/// A pto op on a chip; false for ops of other dialects.
+class Instruction {
+public:
+  Instruction(Operation *op, const Chip &chip)
+      : op(dyn_cast<SpecOpInterface>(op)),
+        opSpec(this->op ? &this->op.getSpec() : nullptr), target(&chip) {}
+
+  explicit operator bool() const { return opSpec; }
+  Operation *getOperation() const { return op; }
+  Operation *operator->() const { return op; }
+  const OpSpec &spec() const { return *opSpec; }
+  const Chip &chip() const { return *target; }
+
+  unsigned numSlots() const { return opSpec->slots.size(); }
+  Operand operand(unsigned slot) const {
+    return {opSpec->slots[slot], op.getODSOperands(slot)};
+  }
+  Operand operand(StringRef name) const;
+  Setting setting(unsigned index) const;
+  Setting setting(StringRef name) const;
+
+  Role role(unsigned slot) const { return opSpec->getRole(*this, slot); }
+  Pipes pipes() const { return opSpec->getPipes(*this); }
+  FlagSet ownFlags() const { return opSpec->getOwnFlags(*this); }
+  SyncKind sync() const { return opSpec->sync; }
+
+  /// Puts a value into an empty optional slot.
+  void fill(unsigned slot, Value value) const;
+
+  /// Checks the op against its record and the chip.
+  LogicalResult verify() const;
+  /// Reports an error at the op, and returns false.
+  bool fail(const Twine &message) const;
+
+private:
+  mutable SpecOpInterface op;
+  const OpSpec *opSpec;
+  const Chip *target;
+};
+
+} // namespace mlir::pto
+
+#endif // PTO_DIALECT_INSTRUCTION_H

@@ -1,0 +1,18 @@
+//===- Interface.td - The one interface of pto ops ------------------------===//
+
+#ifndef PTO_DIALECT_INTERFACE_TD
+#define PTO_DIALECT_INTERFACE_TD
+
+include "mlir/IR/Interfaces.td"
+
+def SpecOpInterface : OpInterface<"SpecOpInterface"> {
+  let cppNamespace = "::mlir::pto";
+  let description = "Reaches the constant spec generated from an op's record.";
+  let methods = [
+    InterfaceMethod<"", "const ::mlir::pto::OpSpec &", "getSpec">,
+    InterfaceMethod<"The values in one operand slot.", "::mlir::OperandRange",
+                    "getODSOperands", (ins "unsigned":$slot)>
+  ];
+}
+
+#endif // PTO_DIALECT_INTERFACE_TD

@@ -1,0 +1,129 @@
+//===- Comm.td - Communication between devices ----------------------------===//
+
+include "pto/Dialect/Record.td"
+
+class Staging<string label, string name> : Labelled<label # "(", Param<name, Tile, "Scratch">>;
+def Source : Param<"src", View, "Read">;
+def Target : Param<"dst", View, "Write">;
+
+// Moves data through one or two staging tiles.
+class StagedOp<string name, string text> : PTO_Op<"comm." # name, text> {
+  let pipes = "MTE2, MTE3";
+  let ownFlags = [When<"true", "bothWays(MTE2, MTE3)">];
+  let ownEventIds = 2;
+}
+
+let slots = [Target, Source, Staging<"buf", "ping">, Maybe<Staging<"buf", "pong">>] in {
+def TPutOp : StagedOp<"tput", "Writes to another device."> {
+  let settings = [Choice<"atomicType", AtomicMode, "atomic_none">];
+  let call = "comm::TPUT<$atomicType>($dst, $src, $ping, $pong)";
+}
+def TGetOp : StagedOp<"tget", "Reads from another device."> {
+  let call = "comm::TGET($dst, $src, $ping, $pong)";
+}
+}
+
+class CollectiveOp<string name, string text, list<Slot> own, code groupRole, string operands>
+    : StagedOp<name, text> {
+  let slots = own # [Staging<"recv", "ping">, Maybe<Staging<"recv", "pong">>,
+                     Labelled<"group(", Many<Param<"group", View, groupRole>>>];
+  let settings = [Required<Number<"root">>];
+  let call = "$group:common $#members[] = {$group};"
+             "auto $#group = comm::ParallelGroup<$group:common>::Create($#members, $group:size, $root);"
+             "comm::" # !toupper(name) # "($#group, " # operands # ")";
+}
+def TBroadcastOp : CollectiveOp<"tbroadcast", "Copies the root's data to every member.",
+                                [Source], "Write", "$src, $ping, $pong">;
+def CommScatterOp : CollectiveOp<"tscatter", "Deals the root's data out to the members.",
+                                 [Source], "Write", "$src, $ping, $pong">;
+def CommGatherOp : CollectiveOp<"tgather", "Collects the members' data at the root.",
+                                [Target], "Read", "$dst, $ping, $pong">;
+def TReduceOp : CollectiveOp<"treduce", "Reduces the members' data at the root.",
+                             [Target, Param<"acc", Tile, "Scratch">], "Read",
+                             "$dst, $acc, $ping, $pong, $reduceOp"> {
+  let settings = [Required<Number<"root">>, Required<Choice<"reduceOp", ReduceMode>>];
+  let pipes = "MTE2, V, MTE3";
+  let ownFlags = [When<"true", "bothWays(MTE2, MTE3) | bothWays(MTE2, V) | flag(V, MTE3)">];
+}
+
+//===----------------------------------------------------------------------===//
+// Signals
+//===----------------------------------------------------------------------===//
+
+def TNotifyOp : PTO_Op<"comm.tnotify", "Sets or adds to a signal on another device."> {
+  let slots = [Param<"signal", View, "ReadWrite">, Param<"value", Int32>];
+  let settings = [Required<Choice<"notifyOp", NotifyMode>>];
+  let pipes = "S";
+  let sync = "Publish";
+  let call = "comm::TNOTIFY($signal, $value, $notifyOp)";
+}
+
+class PollOp<string name, string text> : PTO_Op<"comm." # name, text> {
+  let slots = [Param<"signal", View, "Read">, Param<"value", Int32>];
+  let settings = [Required<Choice<"cmp", WaitCmpMode>>];
+  let pipes = "S";
+  let sync = "Await";
+  let call = "comm::" # !toupper(name) # "($signal, $value, $cmp)";
+}
+def TWaitOp : PollOp<"twait", "Waits until a signal compares true.">;
+def TTestOp : PollOp<"ttest", "Tells whether a signal compares true."> {
+  let results = (outs I1:$result);
+}
+
+//===----------------------------------------------------------------------===//
+// Asynchronous transfers
+//===----------------------------------------------------------------------===//
+
+def Session : KindOf<"AsyncSessionType", "a session">;
+def Event : KindOf<"AsyncEventType", "an event">;
+def Context : KindOf<"PrefetchContextType", "a prefetch context">;
+
+def BuildAsyncSessionOp : PTO_Op<"comm.build_async_session", "Opens a DMA session."> {
+  let slots = [Param<"staging", Tile, "Scratch">, Param<"workspace", Pointer>];
+  let settings = [Number<"sync_id", "0">, Number<"block_bytes", "1048576">,
+                  Number<"comm_block_offset", "0">, Number<"queue_num", "1">,
+                  Number<"channel_group_idx", "4294967295">];
+  let results = (outs Session:$result);
+  let pipes = "S";
+  let call = "{};comm::BuildAsyncSession<comm::DmaEngine::SDMA>($staging, "
+             "(__gm__ uint8_t*) $workspace, $result, $sync_id, "
+             "{$block_bytes, $comm_block_offset, $queue_num}, $channel_group_idx)";
+}
+
+// The DMA engine is outside the pipes, so earlier work must be done first.
+class AsyncCopyOp<string name, string text> : PTO_Op<"comm." # name, text> {
+  let slots = [Target, Source, Param<"session", Session>];
+  let results = (outs Event:$result);
+  let pipes = "S";
+  let sync = "Publish";
+  let call = "comm::" # !toupper(name) # "<comm::DmaEngine::SDMA>($dst, $src, $session)";
+}
+def TPutAsyncOp : AsyncCopyOp<"tput_async", "Starts a write to another device.">;
+def TGetAsyncOp : AsyncCopyOp<"tget_async", "Starts a read from another device.">;
+
+class EventOp<string method, string text> : PTO_Op<"comm." # !tolower(method) # "_async_event", text> {
+  let slots = [Param<"event", Event>, Param<"session", Session>];
+  let results = (outs I1:$result);
+  let sync = "Await";
+  let call = "$event." # method # "($session)";
+}
+def WaitAsyncEventOp : EventOp<"Wait", "Waits until a transfer is done.">;
+def TestAsyncEventOp : EventOp<"Test", "Tells whether a transfer is done.">;
+
+def MakePrefetchContextOp : PTO_Op<"make_prefetch_async_context", "Prepares for prefetches."> {
+  let slots = [Param<"workspace", Pointer>];
+  let results = (outs Context:$result);
+  let call = "PrefetchAsyncContext((__gm__ uint8_t*) $workspace)";
+}
+def GetPrefetchSessionOp
+    : PTO_Op<"get_prefetch_async_session", "Names the session of a prefetch context.", [Pure]> {
+  let slots = [Param<"source", Context>];
+  let results = (outs Session:$result);
+  let syntax = "$source attr-dict `:` type($source) `->` type($result)";
+  let call = "&$source.session";
+}
+def TPrefetchAsyncOp : PTO_Op<"tprefetch_async", "Starts to bring global memory into the cache."> {
+  let slots = [Param<"src", View>, Param<"state", Context>];
+  let results = (outs Event:$result);
+  let call = "TPREFETCH_ASYNC($src, $state)";
+}

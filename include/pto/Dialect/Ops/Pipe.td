@@ -1,0 +1,132 @@
+//===- Pipe.td - Rings of slots between the cube and vector cores ---------===//
+
+include "pto/Dialect/Record.td"
+
+def Ring : KindOf<"PipeType", "a pipe">;
+def SubBlock : Labelled<"aiv_subblockid(", Maybe<Slot<"subblock", Int64, "None", "after">>>;
+def Split : Required<Choice<"split", SplitMode>>;
+def PipeId : Number<"id", "0">;
+def Epilogue : Setting<"acc_push_epilogue", EpilogueAttr>;
+defvar ringSettings = [Required<Number<"dir_mask">>, Required<Number<"slot_size">>,
+                       Number<"slot_num">, Number<"local_slot_num">, Switch<"nosplit", "">, Epilogue];
+
+//===----------------------------------------------------------------------===//
+// Buffers that hold the slots
+//===----------------------------------------------------------------------===//
+
+def AutoSwitch : Switch<"autoAlloc"> { let key = "auto"; }
+
+let results = (outs I32:$addr) in {
+def ReserveBufferOp : PTO_Op<"reserve_buffer", "Sets memory aside for a pipe's slots."> {
+  let settings = [Required<Setting<"name", StrAttr>>, Required<Number<"size">>,
+                  Required<Choice<"location", MemoryMode>>, Required<AutoSwitch>,
+                  Number<"base">];
+}
+def ImportReservedBufferOp
+    : PTO_Op<"import_reserved_buffer", "Gives the address of a peer's reserved buffer."> {
+  let settings = [Required<Setting<"name", StrAttr>>, Required<Setting<"peer_func", SymbolRefAttr>>];
+}
+}
+
+//===----------------------------------------------------------------------===//
+// Ops that name their pipe by value
+//===----------------------------------------------------------------------===//
+
+// A two-way pipe has its cube-to-vector buffer first.
+class InitializePipeOp<string name, string text> : PTO_Op<name, text> {
+  let settings = ringSettings # [Number<"flag_base">];
+  let results = (outs Ring:$pipe);
+  let hasBuilders = true;
+}
+def PeerBuffer : Maybe<Param<"peer_local_addr", Int32>>;
+def InitializeL2G2LPipeOp
+    : InitializePipeOp<"initialize_l2g2l_pipe", "Makes a pipe through global memory."> {
+  let slots = [Param<"gm_addr", PointerOrView>, Maybe<Param<"local_addr", Int32>>, PeerBuffer];
+}
+def InitializeL2LPipeOp
+    : InitializePipeOp<"initialize_l2l_pipe", "Makes a pipe between on-chip memories."> {
+  let slots = [Param<"local_addr", Int32>, PeerBuffer];
+  let a3 = [];
+}
+
+class TransferOp<string name, string text, string kind> : PTO_Op<name, text> {
+  let settings = [Split];
+  let hasBuilders = true;
+  let sync = kind;
+  let call = !toupper(name) # "<$pipe:type, $entry:type, $split>($pipe, $entry, $subblock)";
+}
+def TAllocOp : TransferOp<"talloc", "Points a view at the next free slot.", "Await"> {
+  let slots = [Param<"entry", View, "Bind">, Param<"pipe", Ring>];
+  let call = "TALLOC<$pipe:type, $entry:type, $split>($pipe, $entry)";
+}
+def TPushOp : TransferOp<"tpush", "Sends a tile, or announces a filled slot.", "Push"> {
+  let slots = [Param<"entry", TileOrView, "entry.isTile() ? Read : None">, Param<"pipe", Ring>, SubBlock];
+  let pipesWhen = [When<"entry.isTile()", "getMovePipe(entry.memory(), GM)">];
+  let callWhen = [When<"pipe.value().getDefiningOp()->hasAttr(\"acc_push_epilogue\")",
+                       "TPUSH<$pipe:type, $entry:type, $pipe:epilogue>($pipe, $entry)">];
+}
+// A pop also binds its entry to the next slot. Only through global memory does
+// it move data.
+def TPopOp : TransferOp<"tpop", "Receives the next tile or slot.", "Pop"> {
+  let slots = [Param<"entry", TileOrView, "entry.isTile() ? Write : Bind">, Param<"pipe", Ring>, SubBlock];
+  let pipesWhen = [When<"entry.isView()", "">,
+                   When<"pipe.value().getDefiningOp()->getName().stripDialect() == "
+                        "\"initialize_l2g2l_pipe\"", "MTE2">,
+                   When<"entry.in(Vec)", "V">];
+  let pipes = "MTE1";
+}
+def TFreeOp : TransferOp<"tfree", "Returns the oldest received slot.", "Free"> {
+  let slots = [Maybe<Param<"entry", TileOrView>>, Param<"pipe", Ring>];
+  let callWhen = [When<"entry.isView()", "TFREE<$pipe:type, $entry:type, $split>($pipe, $entry)">];
+  let call = "TFREE<$pipe:type, $split>($pipe)";
+}
+
+def SetQuantScalarOp : PTO_Op<"set_quant_scalar", "Sets the scale of a pipe's next pushes."> {
+  let slots = [Param<"scale", Scalar>];
+  let settings = [PipeId, Setting<"out_type", TypeAttr>];
+  let call = "SET_QUANT_SCALAR<$out_type>($scale)";
+}
+def SetQuantVectorOp : PTO_Op<"set_quant_vector", "Sets the scales of a pipe's next pushes."> {
+  let slots = [Param<"scales", Tile, "Read">];
+  let settings = [PipeId];
+  let pipes = "FIX";
+  let call = "SET_QUANT_VECTOR($scales)";
+}
+
+//===----------------------------------------------------------------------===//
+// Ops that name their pipe by `id`; normalisation turns them into those above
+//===----------------------------------------------------------------------===//
+
+class Named<string name, Kind kind> : Labelled<name # " = ", Maybe<Param<name, kind>>>;
+
+foreach side = [["Aic", "Aiv", "cube", "vector"], ["Aiv", "Aic", "vector", "cube"]] in {
+  defvar self = side[0];
+  defvar peer = side[1];
+  defvar other = side[3] # " side";
+
+  def self # InitializePipeOp
+      : PTO_Op<!tolower(self) # "_initialize_pipe", "Opens the " # side[2] # " end of a pipe."> {
+    let slots = [Named<"gm_slot_buffer", Pointer>, Named<"gm_slot_tensor", View>,
+                 Named<"c2v_consumer_buf", Int32>, Named<"v2c_consumer_buf", Int32>];
+    let settings = [PipeId] # ringSettings;
+  }
+
+  let settings = [PipeId, Split] in {
+  def TAllocTo # peer # Op
+      : PTO_Op<"talloc_to_" # !tolower(peer), "Takes a free slot towards the " # other # "."> {
+    let results = (outs View:$entry);
+  }
+  def TPushTo # peer # Op : PTO_Op<"tpush_to_" # !tolower(peer), "Sends to the " # other # "."> {
+    let slots = [Param<"entry", TileOrView>, SubBlock];
+  }
+  def TPopFrom # peer # Op
+      : PTO_Op<"tpop_from_" # !tolower(peer), "Receives from the " # other # "."> {
+    let slots = [Maybe<Param<"valid_row", Idx>>, Maybe<Param<"valid_col", Idx>>, SubBlock];
+    let results = (outs TileOrView:$entry);
+  }
+  def TFreeFrom # peer # Op
+      : PTO_Op<"tfree_from_" # !tolower(peer), "Returns a slot to the " # other # "."> {
+    let slots = [Maybe<Param<"entry", TileOrView>>];
+  }
+  }
+}

@@ -1,0 +1,130 @@
+//===- Scalar.td - Single elements, stack objects and debugging -----------===//
+
+include "pto/Dialect/Record.td"
+
+def LoadScalarOp : PTO_Op<"load_scalar", "Reads one element through a pointer."> {
+  let slots = [In<"ptr", Pointer>, Val<"offset", Idx>];
+  let results = (outs AnyType:$result);
+  let syntax = "$ptr `[` $offset `]` attr-dict `:` custom<Pointer>(type($ptr)) `->` type($result)";
+  let pipes = "S";
+  let call = "$ptr[$offset]";
+}
+
+def StoreScalarOp : PTO_Op<"store_scalar", "Writes one element through a pointer."> {
+  let slots = [Out<"ptr", Pointer, "PartialWrite">, Val<"offset", Idx>, Val<"value", Anything>];
+  let syntax = [{
+    $value `,` $ptr `[` $offset `]` attr-dict `:` custom<Pointer>(type($ptr)) `,` type($value)
+  }];
+  let pipes = "S";
+  let call = "$ptr[$offset] = $value";
+}
+
+def TGetValOp : PTO_Op<"tgetval", "Reads one element of a tile."> {
+  let slots = [In<"src">, Val<"offset", Idx>];
+  let results = (outs Scalar:$result);
+  let syntax = [{
+    `ins` `(` $src `,` $offset `:` type($src) `,` type($offset) `)` `outs` `:` type($result) attr-dict
+  }];
+  let pipes = "S";
+  let call = "$src.GetValue($offset)";
+}
+
+def TSetValOp : PTO_Op<"tsetval", "Writes one element of a tile."> {
+  let slots = [Out<"dst", Tile, "PartialWrite">, Val<"offset", Idx>, Val<"value">];
+  let pipes = "S";
+  let call = "$dst.SetValue($offset, $value)";
+}
+
+class CoreQueryOp<string name, string text, string builtin> : PTO_Op<name, text, [Pure]> {
+  let results = (outs I64:$result);
+  let syntax = "attr-dict";
+  let hasBuilders = true;
+  let call = builtin # "()";
+}
+def GetBlockIdxOp : CoreQueryOp<"get_block_idx", "Gives the index of this block.", "get_block_idx">;
+def GetBlockNumOp : CoreQueryOp<"get_block_num", "Gives the number of blocks.", "get_block_num">;
+def GetSubBlockIdxOp
+    : CoreQueryOp<"get_subblock_idx", "Gives the index of this vector core.", "get_subblockid">;
+def GetSubBlockNumOp
+    : CoreQueryOp<"get_subblock_num", "Gives the number of vector cores.", "get_subblockdim">;
+
+//===----------------------------------------------------------------------===//
+// Objects on the stack
+//===----------------------------------------------------------------------===//
+
+def LocalArray : KindOf<"LocalArrayType", "a local array">;
+def Struct : KindOf<"StructType", "a struct">;
+def EventIds : KindOf<"EventIdArrayType", "an array of event ids">;
+
+class StackObjectOp<string name, string text, Kind kind> : PTO_Op<"declare_" # name, text> {
+  let results = (outs kind:$result);
+  let syntax = "attr-dict `->` type($result)";
+  let call = "{}";
+}
+def DeclareLocalArrayOp : StackObjectOp<"local_array", "Makes an array of zeros.", LocalArray>;
+def DeclareStructOp : StackObjectOp<"struct", "Makes a struct of zeros.", Struct>;
+def DeclareEventIdArrayOp : StackObjectOp<"eventid_array", "Makes an array of event ids.", EventIds>;
+
+def LocalArrayGetOp : PTO_Op<"local_array_get", "Reads one element of a local array."> {
+  let slots = [Val<"array", LocalArray>, Many<Val<"indices", Idx>>];
+  let results = (outs Scalar:$result);
+  let syntax = "$array `[` $indices `]` attr-dict `:` type($array) `->` type($result)";
+  let call = "$array$indices:subscripts";
+}
+def LocalArraySetOp : PTO_Op<"local_array_set", "Writes one element of a local array."> {
+  let slots = [Val<"array", LocalArray>, Many<Val<"indices", Idx>>, Val<"value">];
+  let syntax = "$array `[` $indices `]` `,` $value attr-dict `:` type($array) `,` type($value)";
+  let call = "$array$indices:subscripts = $value";
+}
+
+let settings = [Required<Setting<"path", DenseI64ArrayAttr>>] in {
+def StructGetOp : PTO_Op<"struct_get", "Reads one field of a struct."> {
+  let slots = [Val<"object", Struct>];
+  let results = (outs Scalar:$result);
+  let syntax = "$object `` $path attr-dict `:` type($object) `->` type($result)";
+  let callWhen = [When<"isa<BlockArgument>(object.value())", "$object->$path">];
+  let call = "$object.$path";
+}
+def StructSetOp : PTO_Op<"struct_set", "Writes one field of a struct."> {
+  let slots = [Val<"object", Struct>, Val<"value">];
+  let syntax = "$object `` $path `,` $value attr-dict `:` type($object) `,` type($value)";
+  let callWhen = [When<"isa<BlockArgument>(object.value())", "$object->$path = $value">];
+  let call = "$object.$path = $value";
+}
+}
+
+def EventIdArrayGetOp : PTO_Op<"eventid_array_get", "Reads one event id."> {
+  let slots = [Val<"array", EventIds>, Val<"index", Idx>];
+  let results = (outs Index:$result);
+  let syntax = "$array `[` $index `]` attr-dict `:` type($array)";
+  let call = "$array[$index]";
+}
+def EventIdArraySetOp : PTO_Op<"eventid_array_set", "Writes one event id."> {
+  let slots = [Val<"array", EventIds>, Val<"index", Idx>, Val<"value", Idx>];
+  let syntax = "$array `[` $index `]` `,` $value attr-dict `:` type($array)";
+  let call = "$array[$index] = $value";
+}
+
+//===----------------------------------------------------------------------===//
+// Debugging
+//===----------------------------------------------------------------------===//
+
+def TPrintOp : PTO_Op<"tprint", "Prints a tile or a view."> {
+  let slots = [In<"src", TileOrView>, Maybe<In<"workspace", View, "Scratch">>];
+  let settings = [Choice<"printFormat", PrintFormatMode, "width8_precision4">];
+  let typed = "src";
+  let pipes = "S";
+  let call = "TPRINT<$printFormat>($src, $workspace)";
+}
+
+def PrintOp : PTO_Op<"print", "Prints a scalar with a printf format."> {
+  let slots = [Val<"scalar">];
+  let settings = [Required<Setting<"format", StrAttr>>];
+  let syntax = "`ins` `(` $format `,` $scalar `:` type($scalar) `)` attr-dict";
+  let call = "cce::printf($format, $scalar)";
+}
+
+def TrapOp : PTO_Op<"trap", "Stops the kernel."> {
+  let syntax = "attr-dict";
+  let call = "trap()";
+}

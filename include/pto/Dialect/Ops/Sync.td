@@ -1,0 +1,145 @@
+//===- Sync.td - Flags, barriers, signals and caches ----------------------===//
+
+include "pto/Dialect/Record.td"
+
+class Bare<string name, Mode mode> {
+  string syntax = "custom<Mode>($" # name # ", \"modes::" # !cast<string>(mode) # "\")";
+}
+
+// The first two settings of a flag are its pipes. Its id is the third, or the
+// operand.
+class FlagOp<string name, string text, string kind, string from, string to, Mode mode>
+    : PTO_Op<name, text> {
+  list<Setting> ends = [Required<Choice<from, mode>>, Required<Choice<to, mode>>];
+  string pair = "`[` " # Bare<from, mode>.syntax # " `,` " # Bare<to, mode>.syntax # " `,` ";
+  string callee = !if(!eq(kind, "SetFlag"), "set_flag", "wait_flag") # "($" # from # ", $" # to;
+  let settings = ends # [Required<Choice<"event_id", EventMode>>];
+  let syntax = pair # Bare<"event_id", EventMode>.syntax # " `]` attr-dict";
+  let hasBuilders = true;
+  let sync = kind;
+  let call = callee # ", $event_id)";
+}
+class PipeFlagOp<string name, string text, string kind>
+    : FlagOp<name, text, kind, "src_pipe", "dst_pipe", PipeMode>;
+class DynamicFlagOp<string name, string text, string kind> : PipeFlagOp<name, text, kind> {
+  let slots = [Val<"event_id", Idx>];
+  let settings = ends;
+  let syntax = pair # "$event_id `]` attr-dict";
+  let call = callee # ", event_t($event_id))";
+}
+
+def SetFlagOp : PipeFlagOp<"set_flag", "Signals once a pipe's earlier work is done.", "SetFlag">;
+def WaitFlagOp : PipeFlagOp<"wait_flag", "Stalls a pipe until a flag is set.", "WaitFlag">;
+def SetFlagDynOp : DynamicFlagOp<"set_flag_dyn", "Sets a flag chosen at run time.", "SetFlag">;
+def WaitFlagDynOp : DynamicFlagOp<"wait_flag_dyn", "Awaits a flag chosen at run time.", "WaitFlag">;
+def RecordEventOp : FlagOp<"record_event", "Sets the flag between two kinds of op.", "SetFlag",
+                           "src_op", "dst_op", SyncOpMode>;
+def WaitEventOp : FlagOp<"wait_event", "Awaits the flag between two kinds of op.", "WaitFlag",
+                         "src_op", "dst_op", SyncOpMode>;
+
+// The first setting of a barrier is its pipe. A5 has no vector barrier.
+class PipeBarrierOp<string name, string text, string pipe, Mode mode> : PTO_Op<name, text> {
+  let settings = [Required<Choice<pipe, mode>>];
+  let hasBuilders = true;
+  let sync = "Barrier";
+  let callWhen = [When<"a5 && " # pipe # ".as<Pipe>() == V", "">];
+  let call = "pipe_barrier($" # pipe # ")";
+}
+def BarrierOp : PipeBarrierOp<"barrier", "Finishes a pipe's earlier work first.", "pipe", PipeMode> {
+  let syntax = Bare<"pipe", PipeMode>.syntax # " attr-dict";
+}
+def BarrierSyncOp : PipeBarrierOp<"barrier_sync", "Finishes earlier ops of one kind first.",
+                                  "op_type", SyncOpMode> {
+  let syntax = "`[` " # Bare<"op_type", SyncOpMode>.syntax # " `]` attr-dict";
+}
+
+def TSyncOp : PTO_Op<"tsync", "Awaits the events of earlier library calls."> {
+  let slots = [Many<In<"events", Anything, "None">>];
+  let call = "TSYNC($events)";
+}
+
+class TokenOp<string name, string text> : PTO_Op<name, text> {
+  let settings = [Required<Choice<"op_type", SyncOpMode>>, Required<Setting<"buf_id", I32Attr>>,
+                  Number<"mode", "0">];
+  let syntax = "`[` " # Bare<"op_type", SyncOpMode>.syntax # " `,` $buf_id `]` attr-dict";
+  let a3 = [];
+  let sync = "Token";
+  let call = name # "($op_type, $buf_id, $mode)";
+}
+def GetBufOp : TokenOp<"get_buf", "Takes a buffer token for a pipe.">;
+def RlsBufOp : TokenOp<"rls_buf", "Returns a buffer token.">;
+
+//===----------------------------------------------------------------------===//
+// Between cores
+//===----------------------------------------------------------------------===//
+
+class SignalOp<string name, string text, string kind> : PTO_Op<name, text> {
+  let slots = [Maybe<Val<"event_id_dyn", Idx>>];
+  let settings = [Required<Choice<"pipe", PipeMode>>, Number<"event_id">, Number<"ffts_mode", "2">];
+  let syntax = Bare<"pipe", PipeMode>.syntax #
+               " `,` custom<EventId>($event_id, $event_id_dyn) attr-dict";
+  let rules = [Expect<"bool(event_id) != bool(event_id_dyn)", "expects one event id">];
+  let pipes = "pipe.as<Pipe>()";
+  let sync = kind;
+}
+
+// The message holds the mode in bits 4 and 5, and the flag in bits 8 to 11.
+class SendOp<string name, string text, string mode> : SignalOp<name, text, "Signal"> {
+  let call = "ffts_cross_core_sync($pipe, 1 | " # mode # " << 4 | ($event_id$event_id_dyn & 15) << 8)";
+}
+class ReceiveOp<string name, string text> : SignalOp<name, text, "Await"> {
+  let call = "wait_flag_dev($event_id$event_id_dyn)";
+}
+def SyncSetOp : SendOp<"sync.set", "Signals other cores.", "$ffts_mode">;
+def SyncWaitOp : ReceiveOp<"sync.wait", "Awaits a signal from other cores.">;
+def SetCrossBlockOp : SendOp<"set_cross_block", "Signals the other blocks.", "0">;
+def WaitCrossBlockOp : ReceiveOp<"wait_cross_block", "Awaits a signal from the other blocks.">;
+def SetIntraBlockOp : SendOp<"set_intra_block", "Signals the other cores of this block.", "2"> {
+  let callWhen = [When<"a5", "set_intra_block($pipe, $event_id$event_id_dyn)">];
+}
+def WaitIntraBlockOp : ReceiveOp<"wait_intra_block", "Awaits a signal from within this block."> {
+  let callWhen = [When<"a5", "wait_intra_block($pipe, $event_id$event_id_dyn)">];
+}
+
+def SetFFTsOp : PTO_Op<"set_ffts", "Gives the address of the cross-core signal area."> {
+  let slots = [Val<"ffts", Pointer>];
+  let syntax = "$ffts attr-dict `:` type($ffts)";
+  let call = "set_ffts_base_addr((uint64_t) $ffts)";
+}
+
+def SyncAllOp : PTO_Op<"syncall", "Waits until all cores of a kind arrive."> {
+  let slots = [Maybe<Param<"gm_workspace", PointerOrView>>, Maybe<Param<"used_cores", Int32>>];
+  let settings = [Required<Choice<"mode", SyncAllMode>>, Required<Choice<"core_type", SyncCoreMode>>];
+  let syntax = [{
+    `(` custom<TypedOperands>($gm_workspace, type($gm_workspace), $used_cores, type($used_cores)) `)`
+    `mode` `=` }] # Bare<"mode", SyncAllMode>.syntax # " `,` `core_type` `=` " #
+    Bare<"core_type", SyncCoreMode>.syntax # " attr-dict";
+  let sync = "Publish";
+  let callWhen = [
+      When<"mode == \"hard\"", "SYNCALL<$core_type>()">,
+      When<"!gm_workspace.isView()",
+           "GlobalTensor<int32_t, pto::Shape<1, 1, 1, 1, 16>, pto::Stride<16, 16, 16, 16, 1>> "
+           "$#view($gm_workspace);SYNCALL<$mode, $core_type>($#view, $used_cores:or0)">];
+  let call = "SYNCALL<$mode, $core_type>($gm_workspace, $used_cores:or0)";
+}
+
+def FenceOp : PTO_Op<"fence.barrier_all", "Makes earlier writes visible in global memory."> {
+  let settings = [Required<Choice<"scope", FenceScopeMode>>];
+  let syntax = Bare<"scope", FenceScopeMode>.syntax # " attr-dict";
+  let sync = "Publish";
+  // A vector core has no fixpipe to name.
+  let callWhen = [When<"getDeclaredCore(op.getOperation()) == Core::Vector",
+                       "pipe_barrier(PIPE_ALL);dsb(DSB_DDR)">];
+  let call = "pipe_barrier(PIPE_MTE2);pipe_barrier(PIPE_MTE3);pipe_barrier(PIPE_FIX);dsb(DSB_DDR)";
+}
+
+def CacheInvalidOp : PTO_Op<"cmo.cacheinvalid", "Writes back and drops one cache line, or all."> {
+  let hasBuilders = true;
+  let slots = [Maybe<Val<"addr", PointerOrView>>];
+  let settings = [Choice<"space", MemoryMode, "gm">];
+  let syntax = [{
+    ($addr^ `single_cache_line` `:` type($addr)) :
+    (`all` }] # Bare<"space", MemoryMode>.syntax # ")? attr-dict";
+  let callWhen = [When<"addr", "dcci((__gm__ void*) $addr:pointer, cache_line_t::SINGLE_CACHE_LINE)">];
+  let call = "dcci((__gm__ void*) 0, cache_line_t::ENTIRE_DATA_CACHE)";
+}

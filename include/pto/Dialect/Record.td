@@ -1,0 +1,203 @@
+//===- Record.td - What the record of an op holds -------------------------===//
+//
+// mlir-tblgen makes the op class from a record, and pto-tblgen its OpSpec.
+// Fields of type `code` are C++ expressions in which each operand and setting
+// is a variable (see Instruction.h), beside `op`, `chip`, `a3` and `a5`.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTO_DIALECT_RECORD_TD
+#define PTO_DIALECT_RECORD_TD
+
+include "mlir/Interfaces/SideEffectInterfaces.td"
+include "pto/Dialect/Dialect.td"
+include "pto/Dialect/Interface.td"
+include "pto/Dialect/Modes.td"
+
+//===----------------------------------------------------------------------===//
+// Operands
+//===----------------------------------------------------------------------===//
+
+// A set of types; `check` is a C++ expression of `type`.
+class Kind<code check, string text>
+    : Type<CPred<"[](::mlir::Type type) { return " # check # "; }($_self)">, text> {
+  code test = check;
+}
+class KindOf<string classes, string text> : Kind<"isa<" # classes # ">(type)", text>;
+
+def Tile : KindOf<"TileBufType", "a tile">;
+def MultiTile : KindOf<"MultiTileBufType", "a multi-buffer">;
+def View : KindOf<"ViewType", "a tensor view">;
+def TileOrView : KindOf<"TileBufType, ViewType", "a tile or a tensor view">;
+def Pointer : Kind<"isPointer(type)", "a pointer">;
+def PointerOrView : Kind<"isPointer(type) || isa<ViewType>(type)", "a pointer or a tensor view">;
+def Scalar : Kind<"type.isIntOrIndexOrFloat()", "an integer or a float">;
+def Integer : Kind<"type.isIntOrIndex()", "an integer">;
+def Anything : Kind<"bool(type)", "any type">;
+def Idx : Kind<"type.isIndex()", "index">, BuildableType<"$_builder.getIndexType()">;
+def Int32 : Kind<"type.isInteger(32)", "i32">, BuildableType<"$_builder.getI32Type()">;
+def Int64 : Kind<"type.isInteger(64)", "i64">, BuildableType<"$_builder.getI64Type()">;
+
+class Slot<string slotName, Kind slotKind, code slotRole, string slotClause = "ins",
+           string slotArity = "One", string slotLabel = ""> {
+  string name = slotName;
+  Kind kind = slotKind;
+  // What the op does to the bytes behind the operand: a `Role`.
+  code role = slotRole;
+  // The list that holds it: `ins(...)`, `outs(...)`, or "" for bare `(...)`.
+  string clause = slotClause;
+  string arity = slotArity;
+  // Text before it, as in `fp %x`, `name = %x` or `buf(%x)`.
+  string label = slotLabel;
+}
+class In<string name, Kind kind = Tile, code role = "Read"> : Slot<name, kind, role>;
+class Out<string name = "dst", Kind kind = Tile, code role = "Write">
+    : Slot<name, kind, role, "outs">;
+class Val<string name, Kind kind = Scalar> : Slot<name, kind, "None">;
+class Param<string name, Kind kind, code role = "None"> : Slot<name, kind, role, "">;
+class Maybe<Slot s> : Slot<s.name, s.kind, s.role, s.clause, "Optional", s.label>;
+class Many<Slot s> : Slot<s.name, s.kind, s.role, s.clause, "Variadic", s.label>;
+class Labelled<string label, Slot s>
+    : Slot<s.name, s.kind, s.role, s.clause, s.arity, label>;
+
+// Scratch on both chips, and scratch that A5 ignores.
+def Tmp : Maybe<In<"tmp", Tile, "Scratch">>;
+def TmpOnA3 : Maybe<In<"tmp", Tile, "a3 ? Scratch : None">>;
+
+//===----------------------------------------------------------------------===//
+// Settings: the attributes of an op
+//===----------------------------------------------------------------------===//
+
+// `default` spells the value of an absent setting; "" for none.
+class Setting<string settingName, Attr settingAttr, string settingDefault = ""> {
+  string name = settingName;
+  // Its key in the custom syntax, where the name cannot be.
+  string key = settingName;
+  Attr attr = settingAttr;
+  string default = settingDefault;
+  string modeName = "";
+  bit required = false;
+}
+class AttrOf<code check, string text> : Attr<CPred<check>, text> {
+  let storageType = "::mlir::Attribute";
+  let returnType = "::mlir::Attribute";
+  let convertFromStorage = "$_self";
+}
+class Choice<string name, Mode mode, string default = "">
+    : Setting<name, AttrOf<"findCase(modes::" # !cast<string>(mode) # ", $_self)",
+                           "a " # mode.keyword # " case">, default> {
+  let modeName = !cast<string>(mode);
+}
+class Number<string name, string default = "">
+    : Setting<name, AttrOf<"isa<IntegerAttr>($_self)", "an integer">, default>;
+class Switch<string name, string default = "false">
+    : Setting<name, AttrOf<"isa<BoolAttr>($_self)", "true or false">, default>;
+class Required<Setting s> : Setting<s.name, s.attr> {
+  let modeName = s.modeName;
+  let key = s.key;
+  let required = true;
+}
+
+//===----------------------------------------------------------------------===//
+// Ops
+//===----------------------------------------------------------------------===//
+
+// One alternative; the first whose condition holds is taken.
+class When<code test, code value> {
+  code condition = test;
+  code result = value;
+}
+
+// A C++ expression that is true, or reports an error and is false.
+class Rule<code expression> { code check = expression; }
+
+defvar AnyElement = [eI1, eI8, eU8, eI16, eU16, eI32, eU32, eI64, eU64, eF16, eBF16,
+                     eF32, eF64, eF8E4M3, eF8E5M2, eF8E8M0, eHiF8, eF4E1M2, eF4E2M1];
+
+class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
+    : Op<PTO_Dialect, mnemonic> {
+  let summary = text;
+
+  // In the order of MLIR's generic form.
+  list<Slot> slots = [];
+  list<Setting> settings = [];
+  // An ODS assembly format; by default, the lists that the slots name.
+  string syntax = "";
+
+  // The element types of the operand `typed` on each chip; none if the chip
+  // lacks the op.
+  string typed = "";
+  list<Element> a3 = AnyElement;
+  list<Element> a5 = AnyElement;
+  list<Rule> rules = [];
+
+  // The pipes that run it, in order; "" if it touches no data.
+  code pipes = "";
+  list<When> pipesWhen = [];
+  // Flags that the library sets and awaits inside the call, on the lowest
+  // `ownEventIds` ids. Every alternative that holds counts.
+  list<When> ownFlags = [];
+  int ownEventIds = 1;
+  // Its part in synchronisation: a `SyncKind`.
+  string sync = "None";
+
+  // Operands that no written operand may overlap. Others may, exactly in place.
+  list<string> apart = [];
+  // An operand that must share the address of `dst`.
+  string tied = "";
+  // The type of the `tmp` to add if the input has none; null if none is needed.
+  code scratch = "";
+
+  // The C++ to emit; lib/Conversion/Calls.cpp explains the `$` forms. Empty for
+  // ops that the lowering builds itself.
+  string call = "";
+  list<When> callWhen = [];
+
+  let arguments = !con(
+      !dag(ins, !foreach(s, slots, !cond(
+               !eq(s.arity, "One"): !cast<TypeConstraint>(s.kind),
+               !eq(s.arity, "Optional"): !cast<TypeConstraint>(Optional<s.kind>),
+               true: !cast<TypeConstraint>(Variadic<s.kind>))),
+           !foreach(s, slots, s.name)),
+      !dag(ins, !foreach(s, settings, !if(s.required, s.attr, OptionalAttr<s.attr>)),
+           !foreach(s, settings, s.name)));
+  let traits = !listconcat(
+      ownTraits, [SpecOpInterface],
+      !if(!gt(!size(!filter(s, slots, !ne(s.arity, "One"))), 1),
+          [AttrSizedOperandSegments], []<Trait>));
+  let assemblyFormat = !if(!empty(syntax), ?, syntax);
+  let hasCustomAssemblyFormat = !empty(syntax);
+
+  // Builders take long to compile, so only ops that passes create have them.
+  bit hasBuilders = false;
+  let skipDefaultBuilders = !not(hasBuilders);
+  let builders = !if(hasBuilders, []<OpBuilder>, [OpBuilder<(ins), "return;">]);
+
+  code members = "";
+  let extraClassDeclaration = members # [{
+    static const OpSpec &getSpec() {
+      extern const OpSpec specOf}] # NAME # [{;
+      return specOf}] # NAME # [{;
+    }
+  }];
+  let extraClassDefinition = !if(!empty(syntax), [{
+    ParseResult $cppClass::parse(OpAsmParser &parser, OperationState &state) {
+      return parseBySpec(parser, state, getSpec());
+    }
+    void $cppClass::print(OpAsmPrinter &printer) { printBySpec(printer, *this); }
+  }], "");
+}
+
+// An op of the vector pipe that calls the intrinsic named like itself.
+class VectorOp<string mnemonic, string text, string parameters> : PTO_Op<mnemonic, text> {
+  let pipes = "V";
+  let typed = "dst";
+  let call = !toupper(mnemonic) # parameters;
+}
+
+// The library waits for the vector pipe, works on the scalar pipe, and resumes.
+class ScalarDetour<code condition = "a3"> : When<condition, "bothWays(V, S)">;
+
+include "pto/Dialect/Rules.td"
+
+#endif // PTO_DIALECT_RECORD_TD

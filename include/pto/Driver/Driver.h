@@ -1,0 +1,64 @@
+//===- Driver.h - The translator as a library -------------------*- C++ -*-===//
+
+#ifndef PTO_DRIVER_DRIVER_H
+#define PTO_DRIVER_DRIVER_H
+
+#include "mlir/Support/LLVM.h"
+#include "pto/Target/Chip.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <functional>
+
+namespace mlir {
+class MLIRContext;
+class PassManager;
+} // namespace mlir
+
+namespace mlir::pto {
+
+struct Options {
+  /// By default, the chip that the module names.
+  std::optional<Arch> arch;
+  /// Addresses are planned at levels 1 and 2, and given at level 3.
+  unsigned level = 2;
+  bool inferLayouts = true;
+  /// Print the IR that would be lowered, and not C++.
+  bool emitIR = false;
+
+  bool insertSync = false;
+  bool barrierAllSync = false;
+  bool verifySync = false;
+  bool explainSync = false;
+  unsigned eventIds = numEventIds;
+
+  bool printMemoryPlan = false;
+
+  bool nameHints = true;
+  bool provenance = true;
+  bool lineDirectives = false;
+  bool sourceMap = false;
+
+  bool report = false;
+
+  /// Called before the stages run, to add IR printing or timing.
+  std::function<LogicalResult(PassManager &)> instrument;
+};
+
+/// What the options asked for; the rest stays empty.
+struct Outputs {
+  std::string code;
+  std::string sourceMap;
+  std::string memoryPlan;
+  std::string report;
+};
+
+/// Translates one input in `context`, which serves no other. The caller may
+/// leave the context undestroyed, to save time before it exits.
+LogicalResult translate(std::unique_ptr<llvm::MemoryBuffer> input,
+                        MLIRContext &context, const Options &options,
+                        Outputs &outputs, raw_ostream &diagnostics);
+
+} // namespace mlir::pto
+
+#endif // PTO_DRIVER_DRIVER_H

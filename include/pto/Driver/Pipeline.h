@@ -1,0 +1,37 @@
+//===- Pipeline.h - The stages of a translation -----------------*- C++ -*-===//
+
+#ifndef PTO_DRIVER_PIPELINE_H
+#define PTO_DRIVER_PIPELINE_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+#include "pto/Driver/Driver.h"
+
+namespace mlir::pto {
+
+/// The state of one translation that is not in the IR.
+struct Job {
+  Options options;
+  Outputs outputs;
+};
+
+struct Stage {
+  /// Its option in pto-opt.
+  llvm::StringLiteral name;
+  llvm::StringLiteral summary;
+  bool (*isEnabled)(const Options &);
+  LogicalResult (*run)(ModuleOp, Job &);
+};
+
+/// In the order that they run.
+ArrayRef<Stage> getStages();
+
+/// A pass that runs `stage`; `job` must outlive it.
+std::unique_ptr<Pass> createStagePass(const Stage &stage, Job &job);
+
+/// Registers the dialects that input and output may use.
+void registerDialects(DialectRegistry &registry);
+
+} // namespace mlir::pto
+
+#endif // PTO_DRIVER_PIPELINE_H

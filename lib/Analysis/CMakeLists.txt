@@ -1,0 +1,5 @@
+pto_library(PTOAnalysis
+  Handles.cpp
+  Ranges.cpp
+  ValueFlow.cpp
+  LINKS PTODialect)

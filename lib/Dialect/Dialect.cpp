@@ -1,0 +1,103 @@
+//===- Dialect.cpp - Registers the dialect; parses its types and attributes
+//===//
+
+#include "pto/Dialect/Dialect.h"
+
+#include "mlir/IR/DialectImplementation.h"
+#include "pto/Dialect/Syntax.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+
+/// `16x?xf32`
+static ParseResult parseShaped(AsmParser &parser, SmallVector<int64_t> &shape,
+                               Type &element) {
+  return failure(parser.parseDimensionList(shape) || parser.parseType(element));
+}
+
+static void printShaped(AsmPrinter &printer, ArrayRef<int64_t> shape,
+                        Type element) {
+  printer.printDimensionList(shape);
+  printer << "x" << element;
+}
+
+#include "pto/Dialect/Dialect.cpp.inc"
+#include "pto/Dialect/Interface.cpp.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "pto/Dialect/Types.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "pto/Dialect/Attrs.cpp.inc"
+
+namespace mlir::pto::modes {
+#include "pto/Dialect/Modes.cpp.inc"
+} // namespace mlir::pto::modes
+
+#define FAMILY(Name)                                                           \
+  template <>                                                                  \
+  void PTODialect::addFamily<families::Name>();
+#include "pto/Dialect/Families.inc"
+
+void PTODialect::initialize() {
+  addTypes<
+#define GET_TYPEDEF_LIST
+#include "pto/Dialect/Types.cpp.inc"
+      >();
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "pto/Dialect/Attrs.cpp.inc"
+      >();
+#define FAMILY(Name) addFamily<families::Name>();
+#include "pto/Dialect/Families.inc"
+}
+
+const TileInfo &TileBufType::getInfo() const { return getImpl()->info; }
+
+Type PTODialect::parseType(DialectAsmParser &parser) const {
+  // MLIR resumes after the type's text however much of it was read.
+  if (Type known = typesBySpelling.lookup(parser.getFullSymbolSpec()))
+    return known;
+  StringRef keyword;
+  Type type;
+  if (!generatedTypeParser(parser, &keyword, type).has_value())
+    parser.emitError(parser.getNameLoc(), "unknown type '!pto.")
+        << keyword << "'";
+  return typesBySpelling[parser.getFullSymbolSpec()] = type;
+}
+
+void PTODialect::printType(Type type, DialectAsmPrinter &printer) const {
+  (void)generatedTypePrinter(type, printer);
+}
+
+Attribute PTODialect::parseAttribute(DialectAsmParser &parser,
+                                     Type type) const {
+  StringRef keyword;
+  Attribute attr;
+  if (generatedAttributeParser(parser, &keyword, type, attr).has_value())
+    return attr;
+  for (const ModeKind *kind : modes::all) {
+    if (kind->keyword != keyword)
+      continue;
+    bool bracketed = succeeded(parser.parseOptionalLess());
+    const ModeCase *choice = nullptr;
+    if (parseCase(parser, *kind, choice) ||
+        (bracketed && parser.parseGreater()))
+      return {};
+    return ModeAttr::get(getContext(), kind, choice);
+  }
+  parser.emitError(parser.getNameLoc(), "unknown attribute '#pto.")
+      << keyword << "'";
+  return {};
+}
+
+void PTODialect::printAttribute(Attribute attr,
+                                DialectAsmPrinter &printer) const {
+  if (succeeded(generatedAttributePrinter(attr, printer)))
+    return;
+  auto mode = cast<ModeAttr>(attr);
+  bool dotted = mode.getKind()->dotted;
+  printer << mode.getKind()->keyword << (dotted ? "<" : " ")
+          << mode.getChoice()->spelling << (dotted ? ">" : "");
+}

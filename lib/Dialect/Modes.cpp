@@ -1,0 +1,128 @@
+//===- Modes.cpp - Enumerations, and attributes made of them --------------===//
+
+#include "pto/Dialect/Syntax.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+
+const ModeCase *ModeKind::find(StringRef spelling) const {
+  for (const ModeCase &choice : cases)
+    if (choice.spelling.equals_insensitive(spelling))
+      return &choice;
+  return nullptr;
+}
+
+const ModeCase *ModeKind::find(int64_t value) const {
+  for (const ModeCase &choice : cases)
+    if (choice.value == value)
+      return &choice;
+  return nullptr;
+}
+
+const ModeCase *pto::findCase(const ModeKind &kind, Attribute attr) {
+  if (auto mode = dyn_cast_if_present<ModeAttr>(attr))
+    return mode.getKind()->family == kind.family ? mode.getChoice() : nullptr;
+  if (!attr || !kind.plain)
+    return nullptr;
+  if (auto number = dyn_cast<IntegerAttr>(attr))
+    return kind.find(number.getValue().trySExtValue().value_or(-1));
+  auto text = dyn_cast<StringAttr>(attr);
+  return text ? kind.find(text.getValue()) : nullptr;
+}
+
+ModeAttr ModeAttr::get(MLIRContext *context, const ModeKind &kind, int value) {
+  return get(context, &kind, &kind[value]);
+}
+
+ParseResult pto::parseCase(AsmParser &parser, const ModeKind &kind,
+                           const ModeCase *&result) {
+  SMLoc loc = parser.getCurrentLocation();
+  StringRef word;
+  int64_t number = 0;
+  result = nullptr;
+  if (succeeded(parser.parseOptionalKeyword(&word)))
+    result = kind.find(word);
+  else if (OptionalParseResult parsed = parser.parseOptionalInteger(number);
+           parsed.has_value() && succeeded(*parsed))
+    result = kind.find(number);
+  if (result)
+    return success();
+  InFlightDiagnostic error = parser.emitError(loc, "expected a ")
+                             << kind.keyword << " (";
+  llvm::interleaveComma(kind.cases, error,
+                        [&](const ModeCase &each) { error << each.spelling; });
+  error << ")";
+  if (!word.empty())
+    error << ", found '" << word << "'";
+  return error;
+}
+
+ParseResult pto::parseMode(AsmParser &parser, Attribute &attr,
+                           const ModeKind &kind) {
+  if (failed(parser.parseOptionalLess()))
+    return parser.parseAttribute(attr);
+  const ModeCase *choice = nullptr;
+  if (parseCase(parser, kind, choice))
+    return failure();
+  attr = ModeAttr::get(parser.getContext(), &kind, choice);
+  return parser.parseGreater();
+}
+
+void pto::printMode(AsmPrinter &printer, Operation *, Attribute attr,
+                    const ModeKind &kind) {
+  auto mode = dyn_cast_if_present<ModeAttr>(attr);
+  if (mode && mode.getKind() == &kind)
+    printer << "<" << mode.getChoice()->spelling << ">";
+  else
+    printer << attr;
+}
+
+/// `key = case`, or the case alone if `key` is empty.
+static ParseResult parseField(AsmParser &parser, StringRef key,
+                              const ModeKind &kind, ModeAttr &attr) {
+  const ModeCase *choice = nullptr;
+  if ((!key.empty() && (parser.parseKeyword(key) || parser.parseEqual())) ||
+      parseCase(parser, kind, choice))
+    return failure();
+  attr = ModeAttr::get(parser.getContext(), &kind, choice);
+  return success();
+}
+
+Attribute EpilogueAttr::parse(AsmParser &parser, Type) {
+  ModeAttr layout, quant, relu;
+  if (parser.parseLess() ||
+      parseField(parser, "layout", modes::PushLayoutMode, layout) ||
+      parser.parseComma() ||
+      parseField(parser, "quant", modes::PushQuantMode, quant) ||
+      parser.parseComma() ||
+      parseField(parser, "relu", modes::ReluMode, relu) ||
+      parser.parseGreater())
+    return {};
+  return get(parser.getContext(), layout, quant, relu);
+}
+
+void EpilogueAttr::print(AsmPrinter &printer) const {
+  printer << "<layout = " << getLayout().getChoice()->spelling
+          << ", quant = " << getQuant().getChoice()->spelling
+          << ", relu = " << getRelu().getChoice()->spelling << ">";
+}
+
+Attribute TileConfigAttr::parse(AsmParser &parser, Type) {
+  ModeAttr blayout, slayout, pad;
+  unsigned fractal = 0;
+  if (parser.parseLess() ||
+      parseField(parser, "", modes::BLayoutMode, blayout) ||
+      parser.parseComma() ||
+      parseField(parser, "", modes::SLayoutMode, slayout) ||
+      parser.parseComma() || parser.parseInteger(fractal) ||
+      parser.parseComma() || parseField(parser, "", modes::PadMode, pad) ||
+      parser.parseGreater())
+    return {};
+  return get(parser.getContext(), blayout, slayout, fractal, pad);
+}
+
+void TileConfigAttr::print(AsmPrinter &printer) const {
+  printer << "<" << getBlayout().getChoice()->spelling << ", "
+          << getSlayout().getChoice()->spelling << ", " << getFractal() << ", "
+          << getPad().getChoice()->spelling << ">";
+}

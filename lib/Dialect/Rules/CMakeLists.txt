@@ -1,0 +1,1 @@
+target_sources(PTODialect PRIVATE Rules.cpp Specs.cpp)

@@ -1,0 +1,4 @@
+pto_library(PTODriver
+  Driver.cpp
+  Pipeline.cpp
+  LINKS PTONaming PTOTransforms MLIREmitCDialect MLIRPass)

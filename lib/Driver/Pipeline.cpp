@@ -1,0 +1,76 @@
+//===- Pipeline.cpp - The stages of a translation -------------------------===//
+
+#include "pto/Driver/Pipeline.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/EmitC/IR/EmitC.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "pto/Dialect/Dialect.h"
+#include "pto/Transforms/Transforms.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+
+static bool always(const Options &) { return true; }
+
+/// Adapts a function that needs no options, and perhaps cannot fail.
+template <auto Function>
+static LogicalResult plain(ModuleOp module, Job &) {
+  if constexpr (std::is_void_v<decltype(Function(module))>)
+    return Function(module), success();
+  else
+    return Function(module);
+}
+
+static constexpr Stage stages[] = {
+    {"pto-select-chip", "Flatten modules and fix the chip", always,
+     [](ModuleOp module, Job &job) {
+       return selectChip(module, job.options.arch);
+     }},
+    {"pto-fold-constants", "Fold scalar ops on constants", always,
+     plain<foldConstants>},
+    {"pto-verify-ops", "Check each op against its record", always,
+     plain<verifyOps>},
+};
+
+ArrayRef<Stage> pto::getStages() { return stages; }
+
+namespace {
+class StagePass : public PassWrapper<StagePass, OperationPass<ModuleOp>> {
+public:
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(StagePass)
+
+  StagePass(const Stage &stage, Job &job) : stage(stage), job(job) {}
+
+  StringRef getName() const override { return stage.name; }
+  StringRef getArgument() const override { return stage.name; }
+  StringRef getDescription() const override { return stage.summary; }
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<PTODialect, arith::ArithDialect, emitc::EmitCDialect,
+                    scf::SCFDialect>();
+  }
+
+  void runOnOperation() override {
+    if (failed(stage.run(getOperation(), job)))
+      signalPassFailure();
+  }
+
+private:
+  const Stage &stage;
+  Job &job;
+};
+} // namespace
+
+std::unique_ptr<Pass> pto::createStagePass(const Stage &stage, Job &job) {
+  return std::make_unique<StagePass>(stage, job);
+}
+
+void pto::registerDialects(DialectRegistry &registry) {
+  registry.insert<PTODialect, arith::ArithDialect, cf::ControlFlowDialect,
+                  emitc::EmitCDialect, func::FuncDialect, math::MathDialect,
+                  scf::SCFDialect>();
+}

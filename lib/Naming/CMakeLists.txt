@@ -1,0 +1,3 @@
+pto_library(PTONaming
+  Origins.cpp
+  LINKS PTODialect MLIRAsmParser)

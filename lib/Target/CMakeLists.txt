@@ -1,0 +1,1 @@
+pto_library(PTOTarget Chip.cpp LINKS MLIRSupport)

@@ -1,0 +1,4 @@
+pto_library(PTOTransforms
+  Scalars.cpp
+  SelectChip.cpp
+  LINKS PTOAnalysis)

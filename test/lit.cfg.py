@@ -1,0 +1,28 @@
+"""Runs each .pto and .test file under test/ as a lit test."""
+
+import os
+import sys
+
+import lit.formats
+
+config = globals()["config"]
+root = os.path.dirname(os.path.dirname(__file__))
+
+config.name = "ptoas"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".pto", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = os.path.join(root, "test")
+config.test_exec_root = os.path.join(config.build_dir, "test")
+config.environment["PATH"] = os.pathsep.join(
+    [os.path.join(config.build_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
+)
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+config.substitutions += [
+    ("%python", sys.executable),
+    ("%root", root),
+    ("%build", config.build_dir),
+    ("%cmake", config.cmake),
+    # Compiles emitted code against test/Inputs/pto/pto-inst.hpp.
+    ("%cxx", f"{config.cxx} -std=c++17 -Wall -Wextra -Werror -I{root}/test/Inputs"),
+]
