@@ -12,3 +12,8 @@ pto_library(PTODialect
   LINKS PTOTarget MLIRArithDialect MLIRControlFlowDialect MLIRFuncDialect MLIRMathDialect
         MLIRSCFDialect MLIRViewLikeInterface)
 add_subdirectory(Rules)
+
+# Generated op classes are most of the build. They gain nothing from the
+# precompiled header, which would stop ccache sharing them between checkouts.
+set_source_files_properties(${PTO_FAMILY_SOURCES} PROPERTIES
+  SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O1)

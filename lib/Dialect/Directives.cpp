@@ -43,13 +43,12 @@ void pto::printViewOfPointer(AsmPrinter &printer, Operation *, Value,
   printer << view;
 }
 
-ParseResult pto::parseWindowType(AsmParser &parser, Type source,
+ParseResult pto::parseWindowType(OpAsmParser &parser, Type source,
                                  ArrayRef<ParsedOperand> sizes, Type &window) {
   if (succeeded(parser.parseOptionalArrow()))
     return parser.parseType(window);
   SmallVector<Value> values;
-  if (static_cast<OpAsmParser &>(parser).resolveOperands(
-          sizes, parser.getBuilder().getIndexType(), values))
+  if (parser.resolveOperands(sizes, parser.getBuilder().getIndexType(), values))
     return failure();
   auto shape = llvm::map_to_vector(values, [](Value size) {
     return getConstantIntValue(size).value_or(ShapedType::kDynamic);

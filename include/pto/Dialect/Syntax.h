@@ -36,8 +36,8 @@ ParseResult parseViewOfPointer(OpAsmParser &parser, const ParsedOperand &,
 void printViewOfPointer(AsmPrinter &printer, Operation *, Value, Type pointer,
                         Type view);
 
-/// `-> type`, by default a window with dynamic extents.
-ParseResult parseWindowType(AsmParser &parser, Type source,
+/// `-> type`, by default a window whose extents are the constant sizes.
+ParseResult parseWindowType(OpAsmParser &parser, Type source,
                             ArrayRef<ParsedOperand> sizes, Type &window);
 void printWindowType(AsmPrinter &printer, Operation *, Type, ValueRange,
                      Type window);
