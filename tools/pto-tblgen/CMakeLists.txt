@@ -1,2 +1,2 @@
-add_executable(pto-tblgen Main.cpp Modes.cpp Specs.cpp)
+add_executable(pto-tblgen Main.cpp Modes.cpp Rules.cpp Specs.cpp)
 target_link_libraries(pto-tblgen PRIVATE LLVMTableGen)

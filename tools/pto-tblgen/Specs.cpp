@@ -1,5 +1,7 @@
 //===- Specs.cpp - Generates an OpSpec for each op record -----------------===//
 
+#include "Rules.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -115,11 +117,9 @@ void SpecWriter::writeFunction(StringRef field, StringRef result,
 void SpecWriter::write() {
   writeSlots();
   writeSettings();
-  std::string apart = "0", rules = "true", flags = "FlagSet()", roles;
+  std::string apart = "0", flags = "FlagSet()", roles;
   for (StringRef name : op.getValueAsListOfStrings("apart"))
     apart += " | 1U << " + findSlot(name);
-  for (const Record *rule : op.getValueAsListOfDefs("rules"))
-    rules += formatv("\n      && ({0})", rule->getValueAsString("check"));
   for (const Record *when : op.getValueAsListOfDefs("ownFlags"))
     flags += formatv(" | ({0} ? {1} : 0)",
                      "bool(" + when->getValueAsString("condition") + ")",
@@ -137,12 +137,14 @@ void SpecWriter::write() {
                 findSlot(op.getValueAsString("typed")),
                 findSlot(op.getValueAsString("tied")), apart,
                 op.getValueAsInt("ownEventIds"), op.getValueAsString("sync"));
-  writeFunction("obeysRules", "bool", "return " + rules + ";");
+  writeFunction("obeysRules", "bool", "return " + getRuleCode(op) + ";");
   writeFunction("getRole", "Role", roles + "return None;", ", unsigned which");
   writeFunction("getPipes", "Pipes", choose("pipes", "{{{0}}"));
   writeFunction("getOwnFlags", "FlagSet", "return " + flags + ";");
   writeFunction("getScratchType", "TileBufType",
                 ("return " + (scratch.empty() ? "{}" : scratch) + ";").str());
+  writeFunction("mayOmitScratch", "bool",
+                ("return " + op.getValueAsString("scratchIsOptional") + ";").str());
   writeFunction("getCall", "StringRef", choose("call", "\"{0}\""));
   os << "};\n\n";
 }

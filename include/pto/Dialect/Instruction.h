@@ -109,6 +109,7 @@ struct OpSpec {
   Pipes (*getPipes)(const Instruction &);
   FlagSet (*getOwnFlags)(const Instruction &);
   TileBufType (*getScratchType)(const Instruction &);
+  bool (*mayOmitScratch)(const Instruction &);
   StringRef (*getCall)(const Instruction &);
 
   std::optional<unsigned> findSlot(StringRef name) const;

@@ -134,10 +134,15 @@ def WaitCmpMode : Mode<"wait_cmp", "comm::WaitCmp::", ["eq=EQ", "ne=NE", "gt=GT"
 def ReduceMode : Mode<"reduce_op", "comm::ReduceOp::", ["sum=Sum", "max=Max", "min=Min"]>;
 
 // The cases of `Element` in Dialect.h.
-class Element;
-foreach name = ["I1", "I8", "U8", "I16", "U16", "I32", "U32", "I64", "U64", "F16",
-                "BF16", "F32", "F64", "F8E4M3", "F8E5M2", "F8E8M0", "HiF8", "F4E1M2",
-                "F4E2M1"] in
-  def e # name : Element;
+class Element<string text> { string spelling = text; }
+def eI1 : Element<"i1">;
+foreach size = ["8", "16", "32", "64"] in {
+  def eI # size : Element<"i" # size>;
+  def eU # size : Element<"ui" # size>;
+}
+foreach names = [["F16", "f16"], ["BF16", "bf16"], ["F32", "f32"], ["F64", "f64"],
+                 ["F8E4M3", "f8E4M3FN"], ["F8E5M2", "f8E5M2"], ["F8E8M0", "!pto.f8E8M0"],
+                 ["HiF8", "!pto.hif8"], ["F4E1M2", "!pto.f4E1M2x2"], ["F4E2M1", "!pto.f4E2M1x2"]] in
+  def e # names[0] : Element<names[1]>;
 
 #endif // PTO_DIALECT_MODES_TD

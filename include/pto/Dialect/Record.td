@@ -13,6 +13,7 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 include "pto/Dialect/Dialect.td"
 include "pto/Dialect/Interface.td"
 include "pto/Dialect/Modes.td"
+include "pto/Dialect/Rules.td"
 
 //===----------------------------------------------------------------------===//
 // Operands
@@ -63,6 +64,8 @@ class Labelled<string label, Slot s>
 // Scratch on both chips, and scratch that A5 ignores.
 def Tmp : Maybe<In<"tmp", Tile, "Scratch">>;
 def TmpOnA3 : Maybe<In<"tmp", Tile, "a3 ? Scratch : None">>;
+// A source that A3 converts in place, and then restores.
+defvar BorrowedOnA3 = "a3 && holds(dst, {I32}) ? ReadWrite : Read";
 
 //===----------------------------------------------------------------------===//
 // Settings: the attributes of an op
@@ -108,9 +111,6 @@ class When<code test, code value> {
   code result = value;
 }
 
-// A C++ expression that is true, or reports an error and is false.
-class Rule<code expression> { code check = expression; }
-
 defvar AnyElement = [eI1, eI8, eU8, eI16, eU16, eI32, eU32, eI64, eU64, eF16, eBF16,
                      eF32, eF64, eF8E4M3, eF8E5M2, eF8E8M0, eHiF8, eF4E1M2, eF4E2M1];
 
@@ -129,6 +129,9 @@ class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
   string typed = "";
   list<Element> a3 = AnyElement;
   list<Element> a5 = AnyElement;
+  // Checked in this order: those of the base class, the family and the op.
+  list<Rule> kindRules = [];
+  list<Rule> familyRules = [];
   list<Rule> rules = [];
 
   // The pipes that run it, in order; "" if it touches no data.
@@ -147,6 +150,8 @@ class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
   string tied = "";
   // The type of the `tmp` to add if the input has none; null if none is needed.
   code scratch = "";
+  // Whether pto-isa also does the work without it.
+  code scratchIsOptional = "false";
 
   // The C++ to emit; lib/Conversion/Calls.cpp explains the `$` forms. Empty for
   // ops that the lowering builds itself.
@@ -192,12 +197,31 @@ class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
 class VectorOp<string mnemonic, string text, string parameters> : PTO_Op<mnemonic, text> {
   let pipes = "V";
   let typed = "dst";
+  let kindRules = [InMemory<!foreach(s, !filter(s, slots, !eq(s.kind, Tile)), s.name), ["Vec"]>];
   let call = !toupper(mnemonic) # parameters;
+}
+
+// Raises to a power. Only A3's floats use the scratch.
+class PowerOp<string mnemonic, string text, list<Slot> sources, list<string> tiles>
+    : VectorOp<mnemonic, text, "<$precisionType>($dst, $" # sources[0].name # ", $" #
+                                   sources[1].name # ", $tmp)"> {
+  defvar usesScratch = "a3 && !dst.elementType().isInteger()";
+  let slots = sources # [Maybe<In<"tmp", Tile, usesScratch # " ? Scratch : None">>, Out<>];
+  let settings = [Choice<"precisionType", PowPrecision, "default">];
+  let a3 = Integers # Floats;
+  let a5 = Numbers;
+  let rules = [
+      Alike<tiles>,
+      OnA3<[Holding<"dst", Floats, [ScratchLikeDst, Disjoint<"dst", tiles # ["tmp"]>]>,
+            Unimplemented<[eF16]>]>,
+      OnA5<[Where<"precisionType", "with high precision", [OneOf<["dst"], AllFloats>]>,
+            Where<"!precisionType", "with default precision", [Unimplemented<[eBF16]>]>]>];
+  let apart = tiles;
+  let ownFlags = [When<"a3", "bothWays(V, S)">];
+  let scratch = usesScratch # " ? scratchLike(dst) : scratchBlock(dst)";
 }
 
 // The library waits for the vector pipe, works on the scalar pipe, and resumes.
 class ScalarDetour<code condition = "a3"> : When<condition, "bothWays(V, S)">;
-
-include "pto/Dialect/Rules.td"
 
 #endif // PTO_DIALECT_RECORD_TD

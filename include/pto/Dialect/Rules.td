@@ -1,15 +1,179 @@
 //===- Rules.td - Rules that op records share -----------------------------===//
 //
-// lib/Dialect/Rules/Rules.h declares the functions that these call.
+// A rule is a C++ condition and the words that follow "expects" when it is
+// false. Its message and its line in the op reference both come from here.
+// lib/Dialect/Rules/Rules.h declares the functions that conditions may call.
+//
+// A rule is skipped if it names an absent operand, or a valid extent or a
+// `static...(operand)` figure that only the running kernel knows.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef PTO_DIALECT_RULES_TD
 #define PTO_DIALECT_RULES_TD
 
-class Expect<code condition, string message>
-    : Rule<"(" # condition # ") || op.fail(\"" # message # "\")">;
+include "pto/Dialect/Modes.td"
 
-class SameElement<string operands> : Rule<"sameElement(op, {" # operands # "})">;
+//===----------------------------------------------------------------------===//
+// Kinds of rule
+//===----------------------------------------------------------------------===//
+
+class Rule;
+
+class Expect<code holds, string words> : Rule {
+  code condition = holds;
+  string text = words;
+  // The rule holds for each of these operands, which `$_` stands for.
+  list<string> subjects = [];
+  // A number to show beside the text.
+  code figure = "";
+  bit seesAbsence = false;
+}
+
+// A rule about which operands are there.
+class Form<code holds, string words> : Expect<holds, words> { let seesAbsence = true; }
+
+class Each<list<string> operands, code holds, string words> : Expect<holds, "$_ " # words> {
+  let subjects = operands;
+}
+
+class AtLeast<code found, code needed, string words> : Expect<found # " >= " # needed, words> {
+  let figure = needed;
+}
+
+// Rules that apply only where `applies` is true, which `words` describe.
+class Where<code applies, string words, list<Rule> rules> : Rule {
+  code condition = applies;
+  string text = words;
+  list<Rule> members = rules;
+  bit warns = false;
+}
+class All<list<Rule> rules> : Where<"true", "", rules>;
+class OnA3<list<Rule> rules> : Where<"a3", "on a3", rules>;
+class OnA5<list<Rule> rules> : Where<"a5", "on a5", rules>;
+
+// What pto-isa refuses or gets wrong although the language allows it. Other
+// releases of the library may differ, so a breach is only a warning.
+class Warn<list<Rule> rules> : All<rules> { let warns = true; }
+
+class Either<list<string> words> {
+  defvar last = !sub(!size(words), 1);
+  string text = !if(!eq(last, 0), words[0],
+                    !interleave(!foreach(i, !range(last), words[i]), ", ") # " or " # words[last]);
+}
+
+//===----------------------------------------------------------------------===//
+// Element types
+//===----------------------------------------------------------------------===//
+
+defvar Floats = [eF16, eF32];
+defvar AllFloats = [eF16, eBF16, eF32];
+defvar Bytes = [eI8, eU8];
+defvar Shorts = [eI16, eU16];
+defvar Words = [eI32, eU32];
+defvar Longs = [eI64, eU64];
+defvar Integers = Bytes # Shorts # Words;
+defvar Numbers = Integers # AllFloats;
+// What most arithmetic of the A3 vector unit takes.
+defvar Basic = [eI16, eI32, eF16, eF32];
+defvar Fp8 = [eF8E4M3, eF8E5M2, eHiF8];
+defvar Fp4 = [eF4E1M2, eF4E2M1];
+defvar Narrow = Fp8 # [eF8E8M0] # Fp4;
+
+class Among<string operand, list<Element> elements> {
+  code test = "holds(" # operand # ", {" #
+              !interleave(!foreach(e, elements, !substr(!cast<string>(e), 1)), ", ") # "})";
+  string text = Either<!foreach(e, elements, e.spelling)>.text;
+}
+class OneOf<list<string> operands, list<Element> elements>
+    : Each<operands, Among<"$_", elements>.test, "to hold " # Among<"", elements>.text>;
+class NoneOf<list<string> operands, list<Element> elements>
+    : Each<operands, "!" # Among<"$_", elements>.test, "not to hold " # Among<"", elements>.text>;
+class Holding<string operand, list<Element> elements, list<Rule> rules>
+    : Where<Among<operand, elements>.test, "with " # Among<"", elements>.text # " in " # operand, rules>;
+
+// `to` holds one of `targets` if `from` holds one of `sources`.
+class Pairs<string from, list<Element> sources, string to, list<Element> targets>
+    : Holding<from, sources, [OneOf<[to], targets>]>;
+
+class SameElement<string model, list<string> operands>
+    : Each<operands, "sameElement($_, " # model # ")", "to have the element type of " # model>;
+class SameWidth<string model, list<string> operands>
+    : Each<operands, "width($_) == width(" # model # ")", "to have the element size of " # model>;
+class SameType<string model, list<string> operands>
+    : Each<operands, "$_.type() == " # model # ".type()", "to have the type of " # model>;
+
+//===----------------------------------------------------------------------===//
+// Memories and layouts
+//===----------------------------------------------------------------------===//
+
+class InMemory<list<string> operands, list<string> memories>
+    : Each<operands, !interleave(!foreach(m, memories, "$_.in(" # m # ")"), " || "),
+           "in " # !tolower(Either<memories>.text) # " memory">;
+
+class InGlobal<string operand> : Each<[operand], "isGlobal($_)", "to point into global memory">;
+
+class Layouts<list<string> names> {
+  string text = Either<!foreach(name, names, !cond(
+      !eq(name, "ND"): "row_major/none_box", !eq(name, "DN"): "col_major/none_box",
+      !eq(name, "NZ"): "col_major/row_major", !eq(name, "ZN"): "row_major/col_major",
+      !eq(name, "ZZ"): "row_major/row_major", !eq(name, "NN"): "col_major/col_major"))>.text;
+}
+class LaidOut<list<string> operands, list<string> layouts>
+    : Each<operands, !interleave(!foreach(l, layouts, "is" # l # "($_)"), " || "),
+           "to have the layout " # Layouts<layouts>.text>;
+class RowMajor<list<string> operands> : Each<operands, "$_->isRowMajor()", "to be row-major">;
+class Unboxed<list<string> operands> : Each<operands, "!$_->isBoxed()", "to have slayout=none_box">;
+
+class Disjoint<string written, list<string> operands>
+    : Each<operands, "!overlap($_, " # written # ")", "not to overlap " # written>;
+
+//===----------------------------------------------------------------------===//
+// Shapes
+//===----------------------------------------------------------------------===//
+
+class ValidRows<list<string> operands, code count, string words>
+    : Each<operands, "$_->validRows == " # count, "to have " # words>;
+class ValidCols<list<string> operands, code count, string words>
+    : Each<operands, "$_->validCols == " # count, "to have " # words>;
+class SameRows<string model, list<string> operands>
+    : ValidRows<operands, model # "->validRows", "the valid rows of " # model>;
+class SameCols<string model, list<string> operands>
+    : ValidCols<operands, model # "->validCols", "the valid columns of " # model>;
+class SameValid<string model, list<string> operands>
+    : All<[SameRows<model, operands>, SameCols<model, operands>]>;
+class Within<string outer, list<string> operands> : All<[
+    Each<operands, "$_->validRows <= " # outer # "->validRows", "to have at most the valid rows of " # outer>,
+    Each<operands, "$_->validCols <= " # outer # "->validCols", "to have at most the valid columns of " # outer>]>;
+class SameShape<string model, list<string> operands>
+    : Each<operands, "$_->rows == " # model # "->rows && $_->cols == " # model # "->cols",
+           "to have the rows and columns of " # model>;
+class OneRow<list<string> operands> : Each<operands, "$_->rows == 1", "to have one row">;
+class NotEmpty<list<string> operands> : Each<operands, "!isEmpty($_)", "to have valid elements">;
+// An op on a tile that is valid 0x0 does nothing, whatever its shapes.
+class UnlessIdle<list<Rule> rules> : Where<"!isIdle(dst)", "", rules>;
+
+// The operands of an op that works element by element.
+class Alike<list<string> sources>
+    : All<[SameElement<"dst", sources>, RowMajor<sources # ["dst"]>, SameValid<"dst", sources>]>;
+
+// Two sources, of which one is as valid as dst and the other no more.
+def CoversParts : All<[
+    Within<"dst", ["src0", "src1"]>,
+    OnA3<[Expect<"(src0->validRows == dst->validRows && src0->validCols == dst->validCols) || "
+                 "(src1->validRows == dst->validRows && src1->validCols == dst->validCols)",
+                 "src0 or src1 to have the valid shape of dst">]>]>;
+
+// Types that the language lists for an op, and pto-isa does not implement.
+class Unimplemented<list<Element> elements> : Warn<[NoneOf<["dst"], elements>]>;
+def NoDeviceCode : Warn<[Form<"false", "the CPU simulator, as pto-isa has no device code for it">]>;
+
+//===----------------------------------------------------------------------===//
+// Scratch
+//===----------------------------------------------------------------------===//
+
+class Capacity<code bytes, string words>
+    : AtLeast<"tmp->bytes()", bytes, "the bytes of tmp to cover " # words>;
+def ScratchLikeDst : All<[SameElement<"dst", ["tmp"]>, RowMajor<["tmp"]>, Within<"tmp", ["dst"]>]>;
 
 #endif // PTO_DIALECT_RULES_TD

@@ -3,43 +3,147 @@
 #include "Rules.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "pto/Dialect/HandleOps.h"
 
 using namespace mlir;
 using namespace mlir::pto;
 
+static void describe(InFlightDiagnostic &message, Operand operand) {
+  if (!operand) {
+    message << "no " << operand.name();
+    return;
+  }
+  message << operand.name();
+  if (int64_t value = staticValue(operand); ShapedType::isStatic(value))
+    message << " = " << value;
+  message << " : " << operand.values().getTypes();
+}
+
+static void describe(InFlightDiagnostic &message, Setting setting) {
+  if (!setting.hasValue())
+    message << "no " << setting.name();
+  else if (const ModeCase *choice = setting.choice())
+    message << setting.name() << " = " << choice->spelling;
+  else if (setting.attr())
+    message << setting.name() << " = " << setting.attr();
+  else
+    message << "the default " << setting.name();
+}
+
+bool pto::report(const Instruction &op, Breach breach,
+                 std::optional<int64_t> figure) {
+  // A diagnostic made from the location alone does not print the op again.
+  InFlightDiagnostic message =
+      breach.warns ? emitWarning(op->getLoc()) : emitError(op->getLoc());
+  message << "'" << op->getName() << "' op expects " << breach.expected;
+  if (figure)
+    message << " (" << *figure << ")";
+  StringRef separator = ", found ";
+  for (unsigned slot = 0; slot < op.numSlots(); ++slot)
+    if (breach.slots >> slot & 1)
+      describe(message << std::exchange(separator, " and "), op.operand(slot));
+  for (unsigned index = 0; index < op.spec().settings.size(); ++index)
+    if (breach.settings >> index & 1)
+      describe(message << std::exchange(separator, " and "), op.setting(index));
+  if (breach.warns)
+    message << "; pto-isa may refuse the call or compute it wrongly";
+  return breach.warns;
+}
+
 LogicalResult Instruction::verify() const {
   ElementSet allowed = opSpec->elements[unsigned(target->arch)];
   if (allowed.empty())
-    return op->emitOpError("is not available on ") << target->name;
-  if (opSpec->typed >= 0) {
-    Operand typed = operand(opSpec->typed);
-    std::optional<Element> element = getElement(typed.elementType());
-    if (!element || !allowed.contains(*element))
-      return op->emitOpError("does not take ")
-             << typed.elementType() << " elements on " << target->name;
-  }
-  return success(opSpec->obeysRules(*this));
+    return success(fail("is not available on " + target->name));
+  if (opSpec->typed < 0 || holds(operand(opSpec->typed), allowed))
+    return success(opSpec->obeysRules(*this));
+
+  SmallVector<StringRef> spellings;
+  for (unsigned index = 0; index < numElements; ++index)
+    if (allowed.contains(Element(index)))
+      spellings.push_back(getInfo(Element(index)).spelling);
+  std::string expected = (operand(opSpec->typed).name() + " to hold one of " +
+                          llvm::join(spellings, ", ") + " on " + target->name)
+                             .str();
+  return success(
+      report(*this, {expected.c_str(), 1U << opSpec->typed, 0, false}));
 }
 
-bool pto::sameElement(const Instruction &op, ArrayRef<Operand> operands) {
-  Operand first = operands.front();
-  for (Operand other : operands.drop_front()) {
-    if (!other ||
-        getElement(other.elementType()) == getElement(first.elementType()))
-      continue;
-    op->emitOpError("expects ")
-        << other.name() << " to have the element type of " << first.name()
-        << ", " << first.elementType() << ", found " << other.elementType();
-    return false;
-  }
-  return true;
+bool pto::holds(Operand operand, ElementSet elements) {
+  std::optional<Element> element = getElement(operand.elementType());
+  return element && elements.contains(*element);
 }
 
-bool pto::sharesAddress(Operand a, Operand b) {
-  auto first = a.value().getDefiningOp<AllocTileOp>();
-  auto second = b.value().getDefiningOp<AllocTileOp>();
-  return a.value() == b.value() ||
-         (first && second && first.getAddr() && second.getAddr() &&
-          isEqualConstantIntOrValue(first.getAddr(), second.getAddr()));
+bool pto::sameElement(Operand a, Operand b) {
+  Type first = a.elementType(), second = b.elementType();
+  return first == second || getElement(first) == getElement(second);
+}
+
+int64_t pto::width(Operand operand) {
+  // What is no element type is an index.
+  return getInfo(getElement(operand.elementType()).value_or(Element::I64))
+      .bytes;
+}
+
+int64_t pto::packing(Operand operand) {
+  return holds(operand, {Element::F4E1M2, Element::F4E2M1}) ? 2 : 1;
+}
+
+bool pto::areRowsLike(Operand tiles, Operand like) {
+  return llvm::all_of(tiles.values().getTypes(), [&](Type type) {
+    auto tile = cast<TileBufType>(type);
+    return tile->memory == Memory::Vec && tile->rows == 1 &&
+           tile->isRowMajor() && tile->element == like.elementType();
+  });
+}
+
+int64_t pto::totalCols(Operand tiles) {
+  int64_t total = 0;
+  for (Type type : tiles.values().getTypes())
+    total += cast<TileBufType>(type)->cols;
+  return total;
+}
+
+static ArrayRef<int64_t> getShape(Operand view) {
+  static constexpr int64_t unknown[] = {ShapedType::kDynamic,
+                                        ShapedType::kDynamic};
+  return view.isView() ? cast<ViewType>(view.type()).getShape() : unknown;
+}
+
+static int64_t multiply(ArrayRef<int64_t> extents) {
+  int64_t product = 1;
+  for (int64_t extent : extents)
+    if (ShapedType::isDynamic(extent) ||
+        llvm::MulOverflow(product, extent, product))
+      return ShapedType::kDynamic;
+  return product;
+}
+
+int64_t pto::staticCols(Operand view) {
+  return multiply(getShape(view).take_back());
+}
+
+int64_t pto::staticRows(Operand view) {
+  return multiply(getShape(view).drop_back());
+}
+
+int64_t pto::staticElements(Operand view) { return multiply(getShape(view)); }
+
+bool pto::hasStaticShape(Operand view) {
+  return ShapedType::isStaticShape(getShape(view));
+}
+
+bool pto::isGlobal(Operand operand) {
+  PtrType pointer = asPointer(operand.type());
+  return pointer ? pointer.getMemory() <= Memory::GM : operand.isView();
+}
+
+bool pto::sameShape(Operand viewA, Operand viewB) {
+  return getShape(viewA) == getShape(viewB);
+}
+
+bool pto::haveOneType(Operand values) {
+  return llvm::all_equal(values.values().getTypes());
+}
+
+int64_t pto::staticValue(Operand integer) {
+  return getConstantIntValue(integer.value()).value_or(ShapedType::kDynamic);
 }

@@ -1,6 +1,7 @@
 //===- Rules.h - What the expressions in op records may call ----*- C++ -*-===//
 //
-// A rule is true, or reports an error at the op and is false.
+// Questions about operands. Those named `static...` answer
+// `ShapedType::kDynamic` if only the running kernel knows.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,10 +13,141 @@
 
 namespace mlir::pto {
 
-bool sameElement(const Instruction &op, ArrayRef<Operand> operands);
+/// A rule that an op breaks.
+struct Breach {
+  const char *expected;
+  /// The operands and settings to show, a bit each.
+  unsigned slots, settings;
+  bool warns;
+};
+
+/// Reports the breach; true if the op may stay.
+bool report(const Instruction &op, Breach breach,
+            std::optional<int64_t> figure = std::nullopt);
+
+//===----------------------------------------------------------------------===//
+// Elements
+//===----------------------------------------------------------------------===//
+
+bool holds(Operand operand, ElementSet elements);
+bool sameElement(Operand a, Operand b);
+/// The bytes of one element.
+int64_t width(Operand operand);
+/// The values in one element: two for the 4-bit floats.
+int64_t packing(Operand operand);
+
+/// The bytes that the vector unit takes in one step.
+constexpr int64_t repeatBytes = 256;
+inline int64_t perBlock(Operand operand) { return blockBytes / width(operand); }
+inline int64_t perRepeat(Operand operand) {
+  return repeatBytes / width(operand);
+}
+
+//===----------------------------------------------------------------------===//
+// Tiles
+//===----------------------------------------------------------------------===//
+
+inline bool isLaidOut(Operand tile, BLayout outer, SLayout inner) {
+  return tile->blayout == outer && tile->slayout == inner;
+}
+// clang-format off
+inline bool isND(Operand tile) { return isLaidOut(tile, BLayout::RowMajor, SLayout::NoneBox); }
+inline bool isDN(Operand tile) { return isLaidOut(tile, BLayout::ColMajor, SLayout::NoneBox); }
+inline bool isNZ(Operand tile) { return isLaidOut(tile, BLayout::ColMajor, SLayout::RowMajor); }
+inline bool isZN(Operand tile) { return isLaidOut(tile, BLayout::RowMajor, SLayout::ColMajor); }
+inline bool isZZ(Operand tile) { return isLaidOut(tile, BLayout::RowMajor, SLayout::RowMajor); }
+inline bool isNN(Operand tile) { return isLaidOut(tile, BLayout::ColMajor, SLayout::ColMajor); }
+// clang-format on
+
+inline bool isEmpty(Operand tile) {
+  return tile->validRows == 0 || tile->validCols == 0;
+}
+inline bool isIdle(Operand tile) {
+  return tile->validRows == 0 && tile->validCols == 0;
+}
+inline bool hasStaticValid(Operand tile) {
+  return tile->validRows >= 0 && tile->validCols >= 0;
+}
+/// The most rows and columns that can be valid.
+inline int64_t mostRows(Operand tile) {
+  return tile->validRows < 0 ? tile->rows : tile->validRows;
+}
+inline int64_t mostCols(Operand tile) {
+  return tile->validCols < 0 ? tile->cols : tile->validCols;
+}
+/// Whether `column` holds one value for each row of `whole`, which is like
+/// `dst`.
+inline bool broadcastsRows(Operand column, Operand whole, Operand dst) {
+  return whole->isRowMajor() && whole->validRows == dst->validRows &&
+         whole->validCols == dst->validCols &&
+         column->validRows == dst->validRows &&
+         column->validCols == (column->isRowMajor() ? perBlock(column) : 1);
+}
+/// Whether every tile of a variadic operand is a row in vec memory with the
+/// elements of `like`.
+bool areRowsLike(Operand tiles, Operand like);
+/// How many positions a mask pattern has for each that it selects.
+inline int64_t spread(Setting pattern) {
+  return 4 / llvm::count(pattern.choice()->spelling, '1');
+}
+/// The columns of all tiles in a variadic operand.
+int64_t totalCols(Operand tiles);
+
+inline int64_t ceilDiv(int64_t value, int64_t step) {
+  return llvm::divideCeilSigned(value, step);
+}
+inline int64_t roundUp(int64_t value, int64_t step) {
+  return ceilDiv(value, step) * step;
+}
 
 /// Whether two tiles are known to start at one address.
 bool sharesAddress(Operand a, Operand b);
+/// Whether two tiles are known to have a byte in common.
+bool overlap(Operand a, Operand b);
+
+//===----------------------------------------------------------------------===//
+// Views and scalars
+//===----------------------------------------------------------------------===//
+
+/// The last extent of a view, the product of the others, and of all.
+int64_t staticCols(Operand view);
+int64_t staticRows(Operand view);
+int64_t staticElements(Operand view);
+bool hasStaticShape(Operand view);
+/// Whether it is a view, or a pointer into global memory.
+bool isGlobal(Operand operand);
+bool sameShape(Operand viewA, Operand viewB);
+bool haveOneType(Operand values);
+int64_t staticValue(Operand integer);
+
+//===----------------------------------------------------------------------===//
+// Scratch
+//===----------------------------------------------------------------------===//
+
+/// A row-major vec tile with the elements of `like`, or with `element`. Its
+/// rows are padded to whole blocks.
+TileBufType scratchTile(Operand like, int64_t rows, int64_t cols,
+                        Type element = {});
+inline Type getUnsigned(const Instruction &op, unsigned bits) {
+  return IntegerType::get(op->getContext(), bits, IntegerType::Unsigned);
+}
+/// A tile of the shape of `like`, as valid as that can be.
+TileBufType scratchLike(Operand like);
+/// The least tile: for an op that needs one block, or that ignores its `tmp`.
+inline TileBufType scratchBlock(Operand like) {
+  return scratchTile(like, 1, perBlock(like));
+}
+
+/// What the A3 library works in, for the most that `src` can hold.
+int64_t rowReduceScratchCols(Operand src);
+int64_t rowArgScratchCols(Operand src);
+int64_t colArgScratchCols(Operand src);
+int64_t rowBroadcastScratchBytes(Operand dst);
+int64_t wrappingScratchBytes(Operand src);
+/// The rows that the A3 library transposes at a time.
+inline int64_t transposeStep(Operand src) { return width(src) == 1 ? 32 : 16; }
+int64_t mxScalingCols(Operand src);
+int64_t sortScratchCols(Operand src, const Chip &chip);
 
 } // namespace mlir::pto
 

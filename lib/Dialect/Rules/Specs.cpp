@@ -4,6 +4,7 @@
 
 /// The names that every expression in a record may use.
 #define PTO_RECORD_SCOPE                                                       \
+  using enum Element;                                                          \
   using enum Pipe;                                                             \
   using enum Memory;                                                           \
   using enum Role;                                                             \

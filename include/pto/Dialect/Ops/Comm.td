@@ -6,6 +6,15 @@ class Staging<string label, string name> : Labelled<label # "(", Param<name, Til
 def Source : Param<"src", View, "Read">;
 def Target : Param<"dst", View, "Write">;
 
+class StaticShape<list<string> views> : Each<views, "hasStaticShape($_)", "to have a static shape">;
+class HasElements<list<string> views> : Each<views, "staticElements($_) > 0", "to have elements">;
+def SameExtents : All<[SameElement<"dst", ["src"]>, Expect<"sameShape(dst, src)", "dst and src to have one shape">]>;
+class Stages<string data, list<string> tiles> : All<[
+    InMemory<tiles, ["Vec"]>, SameElement<data, tiles>, NotEmpty<tiles>, SameType<"ping", ["pong"]>]>;
+class Flat<string view> : All<[StaticShape<[view]>, HasElements<[view]>,
+                               Expect<"staticRows(" # view # ") == 1", view # " to be one row">]>;
+def IsSignal : All<[OneOf<["signal"], [eI32]>, StaticShape<["signal"]>, HasElements<["signal"]>]>;
+
 // Moves data through one or two staging tiles.
 class StagedOp<string name, string text> : PTO_Op<"comm." # name, text> {
   let pipes = "MTE2, MTE3";
@@ -13,7 +22,10 @@ class StagedOp<string name, string text> : PTO_Op<"comm." # name, text> {
   let ownEventIds = 2;
 }
 
-let slots = [Target, Source, Staging<"buf", "ping">, Maybe<Staging<"buf", "pong">>] in {
+let slots = [Target, Source, Staging<"buf", "ping">, Maybe<Staging<"buf", "pong">>],
+    rules = [SameExtents, HasElements<["dst"]>, Stages<"src", ["ping", "pong"]>,
+             Each<["dst", "src"], "hasStaticShape($_) || isa<PartitionViewType>($_.type())",
+                  "to be a window, or to have a static shape">] in {
 def TPutOp : StagedOp<"tput", "Writes to another device."> {
   let settings = [Choice<"atomicType", AtomicMode, "atomic_none">];
   let call = "comm::TPUT<$atomicType>($dst, $src, $ping, $pong)";
@@ -31,9 +43,17 @@ class CollectiveOp<string name, string text, list<Slot> own, code groupRole, str
   let call = "$group:common $#members[] = {$group};"
              "auto $#group = comm::ParallelGroup<$group:common>::Create($#members, $group:size, $root);"
              "comm::" # !toupper(name) # "($#group, " # operands # ")";
+  defvar data = own[0].name;
+  let familyRules = [
+      Form<"root.value() >= 0 && root.value() < int64_t(group.values().size())", "root to be a position in group">,
+      Expect<"haveOneType(group)", "the members of group to have one type">,
+      StaticShape<[data, "group"]>, HasElements<[data, "group"]>, SameElement<data, ["group"]>,
+      Stages<data, ["ping", "pong"]>];
 }
 def TBroadcastOp : CollectiveOp<"tbroadcast", "Copies the root's data to every member.",
-                                [Source], "Write", "$src, $ping, $pong">;
+                                [Source], "Write", "$src, $ping, $pong"> {
+  let rules = [Expect<"sameShape(src, group)", "src to have the shape of the members">];
+}
 def CommScatterOp : CollectiveOp<"tscatter", "Deals the root's data out to the members.",
                                  [Source], "Write", "$src, $ping, $pong">;
 def CommGatherOp : CollectiveOp<"tgather", "Collects the members' data at the root.",
@@ -44,6 +64,7 @@ def TReduceOp : CollectiveOp<"treduce", "Reduces the members' data at the root."
   let settings = [Required<Number<"root">>, Required<Choice<"reduceOp", ReduceMode>>];
   let pipes = "MTE2, V, MTE3";
   let ownFlags = [When<"true", "bothWays(MTE2, MTE3) | bothWays(MTE2, V) | flag(V, MTE3)">];
+  let rules = [Stages<"dst", ["acc"]>, Warn<[SameType<"ping", ["acc"]>]>];
 }
 
 //===----------------------------------------------------------------------===//
@@ -56,6 +77,7 @@ def TNotifyOp : PTO_Op<"comm.tnotify", "Sets or adds to a signal on another devi
   let pipes = "S";
   let sync = "Publish";
   let call = "comm::TNOTIFY($signal, $value, $notifyOp)";
+  let rules = [IsSignal];
 }
 
 class PollOp<string name, string text> : PTO_Op<"comm." # name, text> {
@@ -64,6 +86,7 @@ class PollOp<string name, string text> : PTO_Op<"comm." # name, text> {
   let pipes = "S";
   let sync = "Await";
   let call = "comm::" # !toupper(name) # "($signal, $value, $cmp)";
+  let rules = [IsSignal];
 }
 def TWaitOp : PollOp<"twait", "Waits until a signal compares true.">;
 def TTestOp : PollOp<"ttest", "Tells whether a signal compares true."> {
@@ -88,6 +111,7 @@ def BuildAsyncSessionOp : PTO_Op<"comm.build_async_session", "Opens a DMA sessio
   let call = "{};comm::BuildAsyncSession<comm::DmaEngine::SDMA>($staging, "
              "(__gm__ uint8_t*) $workspace, $result, $sync_id, "
              "{$block_bytes, $comm_block_offset, $queue_num}, $channel_group_idx)";
+  let rules = [InMemory<["staging"], ["Vec"]>, InGlobal<"workspace">];
 }
 
 // The DMA engine is outside the pipes, so earlier work must be done first.
@@ -97,6 +121,7 @@ class AsyncCopyOp<string name, string text> : PTO_Op<"comm." # name, text> {
   let pipes = "S";
   let sync = "Publish";
   let call = "comm::" # !toupper(name) # "<comm::DmaEngine::SDMA>($dst, $src, $session)";
+  let rules = [SameExtents, Flat<"src">];
 }
 def TPutAsyncOp : AsyncCopyOp<"tput_async", "Starts a write to another device.">;
 def TGetAsyncOp : AsyncCopyOp<"tget_async", "Starts a read from another device.">;
@@ -114,6 +139,7 @@ def MakePrefetchContextOp : PTO_Op<"make_prefetch_async_context", "Prepares for 
   let slots = [Param<"workspace", Pointer>];
   let results = (outs Context:$result);
   let call = "PrefetchAsyncContext((__gm__ uint8_t*) $workspace)";
+  let rules = [InGlobal<"workspace">];
 }
 def GetPrefetchSessionOp
     : PTO_Op<"get_prefetch_async_session", "Names the session of a prefetch context.", [Pure]> {
@@ -126,4 +152,5 @@ def TPrefetchAsyncOp : PTO_Op<"tprefetch_async", "Starts to bring global memory 
   let slots = [Param<"src", View>, Param<"state", Context>];
   let results = (outs Event:$result);
   let call = "TPREFETCH_ASYNC($src, $state)";
+  let rules = [Flat<"src">];
 }

@@ -2,20 +2,62 @@
 
 include "pto/Dialect/Record.td"
 
+class Converts<list<Element> from, list<Element> to> : Pairs<"src", from, "dst", to>;
+
 def TCvtOp : VectorOp<"tcvt", "Converts each element to another type.",
                       "($dst, $src, $tmp, $rmode, $satmode)"> {
+  // With a tmp, A3 wraps these around as C does; without, as its hardware does.
+  defvar wraps = "a3 && !satmode && ((holds(src, {F16, F32}) && holds(dst, {I16})) || "
+                 "(holds(src, {F16}) && holds(dst, {I8})))";
   let slots = [In<"src">, TmpOnA3, Out<>];
   let settings = [Choice<"rmode", RoundMode, "RINT">, Choice<"satmode", SaturationMode, "OFF">];
   let apart = ["src"];
+  let typed = "src";
+  let a3 = Bytes # [eI16, eI32, eI64] # AllFloats;
+  let a5 = Bytes # [eI16] # Words # [eI64] # AllFloats # Fp8 # Fp4;
+  let rules = [
+      OnA3<[Converts<Bytes, [eF16]>, Converts<[eI16], Floats>,
+            Converts<[eI32], [eI16, eI64] # Floats>, Converts<[eI64, eBF16], [eI32, eF32]>,
+            Converts<[eF16], Bytes # [eI16, eI32, eF32]>,
+            Converts<[eF32], [eI16, eI32, eI64] # AllFloats>]>,
+      OnA5<[Converts<[eI8], [eI16, eI32, eF16]>, Converts<[eU8], [eU16, eF16]>,
+            Converts<[eI16], [eU8] # Words # Floats>, Converts<[eI32], [eU8] # Shorts # [eI64, eF32]>,
+            Converts<[eU32], [eU8] # Shorts>, Converts<[eI64], [eI32, eF32]>,
+            Converts<[eF16], Bytes # [eI16, eI32, eF32, eHiF8]>,
+            Converts<[eBF16], [eI32] # Floats # Fp4>,
+            Converts<[eF32], [eI16, eI32, eI64] # AllFloats # Fp8>,
+            Converts<Fp8, [eF32]>, Converts<Fp4, [eBF16]>]>,
+      SameRows<"src", ["dst"]>,
+      Expect<"src->validCols * packing(src) == dst->validCols * packing(dst)",
+             "src and dst to have as many valid values in a row">,
+      Where<wraps # " && hasStaticValid(src)", "to wrap around on a3",
+            [Capacity<"wrappingScratchBytes(src)", "the 32-bit integers">]>];
+  let scratch = wraps # " ? scratchTile(src, 1, wrappingScratchBytes(src) / 4, getUnsigned(op, 32)) : nullptr";
+  let scratchIsOptional = "true";
 }
 
 def TQuantOp : VectorOp<"tquant", "Quantises floats to 8-bit integers.",
                         "<$quant_type>($dst, $src, $fp, $tmp)"> {
-  let slots = [In<"src">, In<"fp">, Maybe<In<"offset">>, Out<>,
+  // A3 scales the source where it lies.
+  let slots = [In<"src", Tile, "a3 ? ReadWrite : Read">, In<"fp">, Maybe<In<"offset">>, Out<>,
                Maybe<Out<"tmp", Tile, "a3 ? Scratch : None">>];
   let settings = [Required<Choice<"quant_type", QuantMode>>];
   let apart = ["src", "fp", "offset"];
   let callWhen = [When<"offset", "TQUANT<$quant_type>($dst, $src, $fp, $tmp, &$offset)">];
+  let a3 = Bytes;
+  let a5 = Bytes;
+  let rules = [
+      Form<[{quant_type == (offset ? "INT8_ASYM" : "INT8_SYM")}],
+           "INT8_ASYM with an offset, or INT8_SYM without">,
+      OneOf<["src", "fp"], [eF32]>, SameValid<"dst", ["src"]>, SameElement<"fp", ["offset"]>,
+      OnA3<[RowMajor<["src", "dst", "tmp"]>, LaidOut<["fp", "offset"], ["DN"]>,
+            SameRows<"dst", ["fp", "offset"]>, ValidCols<["fp", "offset"], "1", "one valid column">,
+            SameElement<"src", ["tmp"]>, Capacity<"src->validRows * src->cols * 4", "src">]>,
+      Warn<[SameType<"fp", ["offset"]>,
+            Form<"holds(dst, {U8}) == bool(offset)", "dst to hold ui8 with an offset, and i8 without">]>];
+  // It first holds the scales, spread over a block each.
+  let scratch = "a5 ? nullptr : src->bytes() >= rowBroadcastScratchBytes(dst) ? scratchLike(src) "
+                ": scratchTile(src, roundUp(src->rows, 8), src->cols)";
 }
 
 def TDequantOp : VectorOp<"tdequant", "Computes (src - offset) * scale, with one of each per row.",
@@ -23,11 +65,58 @@ def TDequantOp : VectorOp<"tdequant", "Computes (src - offset) * scale, with one
   let slots = [In<"src">, In<"scale">, In<"offset">, Out<>];
   let apart = ["src", "scale", "offset"];
   let ownFlags = [ScalarDetour<>];
+  let typed = "src";
+  let a3 = [eI8, eI16];
+  let a5 = a3;
+  let rules = [OneOf<["scale", "offset", "dst"], [eF32]>, RowMajor<["src", "dst"]>, SameValid<"dst", ["src"]>,
+               SameRows<"dst", ["scale", "offset"]>, Warn<[SameType<"scale", ["offset"]>]>];
 }
 
 class MxCall<code condition, string algorithm>
     : When<condition, "TQUANT<$grpAxis:always, MxQuantAlg::" # algorithm #
                       ", $interleave>($dst, $src, &$exp, &$max, &$scaling)">;
+
+class Groups<list<string> operands, code rows, code cols, string words> : Each<
+    operands, "$_->validRows == " # rows # " && $_->validCols == " # cols, "to have " # words>;
+class Missing<code condition, string words>
+    : Expect<"!(" # condition # ")", "no " # words # ", which pto-isa does not implement">;
+defvar perGroup = ["exp", "max", "scaling"];
+defvar groupCount = "src->validRows * src->validCols / 32";
+
+// The library addresses several results with the row pitch of the source.
+class SamePitch<list<string> operands> : Each<
+    operands, "$_->cols * packing($_) == src->cols", "to have as many values in a row as src">;
+
+def GroupsDownColumns : Where<"grpAxis", "along axis0", [
+    Form<"!exp_zz", "no exp_zz">,
+    Expect<"src->validRows % 32 == 0", "the valid rows of src to be a multiple of 32">,
+    Groups<["max", "scaling"], "src->validRows / 32", "src->validCols", "a valid row per 32 of src">,
+    SamePitch<["max", "scaling"]>,
+    Holding<"dst", Fp4, [SamePitch<["dst"]>,
+        Missing<"holds(src, {F16}) && dst->cols % blockBytes != 0", "f16 source unless dst has whole blocks">]>,
+    Where<"!interleave", "", [
+        Groups<["exp"], "src->validRows / 32", "src->validCols", "a valid row per 32 of src">,
+        SamePitch<["exp"]>]>,
+    Where<"interleave", "with interleave", [
+        Missing<"holds(src, {F32})", "f32 source">,
+        Expect<"src->rows % 64 == 0 && src->validRows % 64 == 0", "the rows of src to be a multiple of 64">,
+        Groups<["exp"], "src->validRows / 64", "2 * src->validCols", "a valid row of pairs per 64 of src">,
+        Expect<"exp->rows == src->rows / 64 && exp->cols == roundUp(2 * src->cols, 32)",
+               "exp to have a row per 64 of src, and twice its columns in whole blocks">]>]>;
+
+def GroupsAlongRows : Where<"!grpAxis", "along axis1", [
+    Expect<"!interleave", "no interleave">,
+    Expect<"src->validCols % 32 == 0", "the valid columns of src to be a multiple of 32">,
+    SamePitch<["dst"]>,
+    Where<"exp->rows > 1", "with several rows of exp", [
+        Groups<perGroup, "src->validRows", "src->validCols / 32", "a valid column per 32 of src">,
+        Each<["max", "scaling"], "$_->validRows == 1 || $_->validCols == $_->cols", "to have no gaps">,
+        Missing<"!holds(src, {F32})", "16-bit source">]>,
+    Where<"exp->rows == 1", "with one row of exp", [
+        Groups<perGroup, "1", groupCount, "one valid row with an element per 32 of src">,
+        Expect<"src->validCols == src->cols", "src to have no gaps">,
+        Missing<"quantScaleAlg && !holds(src, {F32})", "16-bit source for the nv algorithm">,
+        AtLeast<"scaling->cols", "mxScalingCols(src)", "the columns of scaling to cover whole vectors">]>]>;
 
 def TQuantMxOp : PTO_Op<"tquant.mx", "Quantises to an MX format, with one exponent per 32 elements."> {
   // The library zeroes the padding of a 16-bit source in place.
@@ -47,4 +136,19 @@ def TQuantMxOp : PTO_Op<"tquant.mx", "Quantises to an MX format, with one expone
       MxCall<"quant_type == \"MXFP8\"", "OcpMxFp8E4M3">,
       MxCall<"quantScaleAlg", "NvMxFp4E2M1">];
   let call = MxCall<"", "OcpMxFp4E2M1">.result;
+  let a5 = AllFloats;
+  defvar outputs = ["dst"] # perGroup # ["exp_zz"];
+  let rules = [
+      InMemory<["src"] # outputs, ["Vec"]>,
+      Each<["src", "dst"] # perGroup, "hasStaticValid($_)", "to have a static valid shape">,
+      Expect<[{quant_type == "MXFP8" || quant_type == "MXFP4_E2M1"}], "MXFP8 or MXFP4_E2M1">,
+      Where<[{quant_type == "MXFP8"}], "for MXFP8", [OneOf<["dst"], Bytes # [eF8E4M3]>]>,
+      Where<[{quant_type == "MXFP4_E2M1"}], "for MXFP4", [OneOf<["dst"], [eF4E2M1]>, NoneOf<["src"], [eF32]>]>,
+      OneOf<["exp", "exp_zz"], Bytes # [eF8E8M0]>, SameElement<"src", ["max", "scaling"]>,
+      Form<"bool(exp_zz) == bool(storeMode)", "exp_zz and storeMode together">,
+      Groups<["dst"], "src->validRows", "src->validCols / packing(dst)", "the valid values of src">,
+      GroupsDownColumns, GroupsAlongRows,
+      Missing<"width(src) == 2 && src->validCols < src->cols && 128 % src->cols == 0 && "
+              "src->validRows * src->cols % 128 != 0", "padded 16-bit source that ends within a vector">] #
+      !foreach(i, !range(5), !cast<Rule>(Disjoint<outputs[i], ["src"] # !foreach(j, !range(i), outputs[j])>));
 }

@@ -6,15 +6,30 @@ class Precision<Mode mode> : Choice<"precisionType", mode, "default">;
 
 class UnaryOp<string name, string text> : VectorOp<name, text, "($dst, $src)"> {
   let slots = [In<"src">, Out<>];
+  let familyRules = [Alike<["src"]>];
+  let a3 = Floats;
+  let a5 = Floats;
 }
 class PreciseUnaryOp<string name, string text, Mode mode> : UnaryOp<name, text> {
   let settings = [Precision<mode>];
   let call = !toupper(name) # "<$precisionType>($dst, $src)";
 }
-def TAbsOp : UnaryOp<"tabs", "Takes the absolute value of each element.">;
-def TNegOp : UnaryOp<"tneg", "Negates each element.">;
-def TNotOp : UnaryOp<"tnot", "Inverts the bits of each element.">;
-def TReluOp : UnaryOp<"trelu", "Replaces negative elements by zero.">;
+def TAbsOp : UnaryOp<"tabs", "Takes the absolute value of each element."> {
+  let a5 = [eI8] # Basic;
+}
+def TNegOp : UnaryOp<"tneg", "Negates each element."> {
+  let a3 = Basic;
+  let a5 = Numbers # Longs;
+  let familyRules = [SameElement<"dst", ["src"]>, SameValid<"dst", ["src"]>, Unimplemented<Bytes>];
+}
+def TNotOp : UnaryOp<"tnot", "Inverts the bits of each element."> {
+  let a3 = Integers;
+  let a5 = Integers;
+}
+def TReluOp : UnaryOp<"trelu", "Replaces negative elements by zero."> {
+  let a3 = [eI32] # Floats;
+  let a5 = a3;
+}
 def TExpOp : PreciseUnaryOp<"texp", "Raises e to each element.", ExpPrecision>;
 def TLogOp : PreciseUnaryOp<"tlog", "Takes natural logarithms.", LogPrecision>;
 def TSqrtOp : PreciseUnaryOp<"tsqrt", "Takes square roots.", SqrtPrecision>;
@@ -25,58 +40,106 @@ def TRsqrtOp : PreciseUnaryOp<"trsqrt", "Takes reciprocal square roots.", RsqrtP
   let slots = [In<"src">, Tmp, Out<>];
   let apart = ["src"];
   let call = "TRSQRT<$precisionType>($dst, $src, $tmp)";
+  let rules = [Form<"!precisionType || tmp", "a tmp for high precision">,
+               Capacity<"blockBytes", "one block">, OnA3<[Disjoint<"tmp", ["src", "dst"]>]>];
 }
 
 class BinaryOp<string name, string text> : VectorOp<name, text, "($dst, $src0, $src1)"> {
   let slots = [In<"src0">, In<"src1">, Out<>];
-  let rules = [SameElement<"dst, src0, src1">];
+  let familyRules = [Alike<["src0", "src1"]>];
+  let a3 = Basic;
+  let a5 = Numbers # Longs;
 }
 def TAddOp : BinaryOp<"tadd", "Adds two tiles.">;
 def TSubOp : BinaryOp<"tsub", "Subtracts one tile from another.">;
-def TMulOp : BinaryOp<"tmul", "Multiplies two tiles element by element.">;
+def TMulOp : BinaryOp<"tmul", "Multiplies two tiles element by element."> {
+  let a5 = Shorts # Words # Longs # AllFloats;
+}
 def TMaxOp : BinaryOp<"tmax", "Takes the greater of two tiles' elements.">;
 def TMinOp : BinaryOp<"tmin", "Takes the lesser of two tiles' elements.">;
+let a3 = Integers, a5 = Integers in {
 def TAndOp : BinaryOp<"tand", "Takes the bitwise and of two tiles.">;
 def TOrOp : BinaryOp<"tor", "Takes the bitwise or of two tiles.">;
-let ownFlags = [ScalarDetour<>] in {
+}
+let a3 = Integers, a5 = Integers # Longs, ownFlags = [ScalarDetour<>] in {
 def TShlOp : BinaryOp<"tshl", "Shifts each element left by its counterpart.">;
 def TShrOp : BinaryOp<"tshr", "Shifts each element right by its counterpart.">;
 }
-def TPartAddOp : BinaryOp<"tpartadd", "Adds where both tiles are valid, and copies elsewhere.">;
-def TPartMulOp : BinaryOp<"tpartmul", "Multiplies where both tiles are valid, and copies elsewhere.">;
-def TPartMaxOp : BinaryOp<"tpartmax", "Takes maxima where both tiles are valid, and copies elsewhere.">;
-def TPartMinOp : BinaryOp<"tpartmin", "Takes minima where both tiles are valid, and copies elsewhere.">;
+
+class PartialOp<string name, string verb>
+    : BinaryOp<name, verb # " where both tiles are valid, and copies elsewhere."> {
+  let familyRules = [SameElement<"dst", ["src0", "src1"]>, OnA3<[RowMajor<["src0", "src1", "dst"]>]>,
+                     CoversParts];
+}
+def TPartAddOp : PartialOp<"tpartadd", "Adds">;
+def TPartMulOp : PartialOp<"tpartmul", "Multiplies"> {
+  let a5 = Numbers;
+}
+def TPartMaxOp : PartialOp<"tpartmax", "Takes maxima">;
+def TPartMinOp : PartialOp<"tpartmin", "Takes minima">;
+
 def TDivOp : BinaryOp<"tdiv", "Divides one tile by another."> {
   let settings = [Precision<DivPrecision>];
   let call = "TDIV<$precisionType>($dst, $src0, $src1)";
+  let a3 = Floats;
+  let a5 = Shorts # Words # Longs # Floats;
 }
 def TFmodOp : BinaryOp<"tfmod", "Takes remainders with the dividend's sign."> {
   let settings = [Precision<FmodPrecision>];
   let apart = ["src0", "src1"];
   let call = "TFMOD<$precisionType>($dst, $src0, $src1)";
+  let a3 = Floats;
+  let a5 = Shorts # Words # Floats;
+  let rules = [OnA3<[Disjoint<"dst", ["src0", "src1"]>, Unimplemented<[eF16]>]>];
 }
 
 class BinaryScratchOp<string name, string text>
     : VectorOp<name, text, "($dst, $src0, $src1, $tmp)"> {
   let slots = [In<"src0">, In<"src1">, TmpOnA3, Out<>];
   let apart = ["src0", "src1"];
+  let familyRules = [Alike<["src0", "src1"]>];
 }
-def TXorOp : BinaryScratchOp<"txor", "Takes the bitwise exclusive or of two tiles.">;
-def TPReluOp : BinaryScratchOp<"tprelu", "Scales negative elements by a tile of slopes.">;
+def TXorOp : BinaryScratchOp<"txor", "Takes the bitwise exclusive or of two tiles."> {
+  let a3 = Integers;
+  let a5 = Integers;
+  let rules = [OnA3<[ScratchLikeDst, Warn<[Disjoint<"tmp", ["src0", "src1", "dst"]>]>]>];
+  let scratch = "a3 ? scratchLike(dst) : scratchBlock(dst)";
+}
+def TPReluOp : BinaryScratchOp<"tprelu", "Scales negative elements by a tile of slopes."> {
+  let a3 = Floats;
+  let a5 = Floats;
+  // A3 keeps a bit per element in tmp, and selects through the row after them.
+  let rules = [OnA3<[
+      OneOf<["tmp"], Bytes>, RowMajor<["tmp"]>,
+      Expect<"tmp->rows > dst->validRows", "tmp to have a row more than is valid in dst">,
+      AtLeast<"tmp->validCols", "ceilDiv(dst->validCols, 8)", "a valid column of tmp per 8 of dst">,
+      Disjoint<"dst", ["src0", "tmp"]>, Warn<[OneOf<["tmp"], [eU8]>]>]>];
+  let scratch = "a3 ? scratchTile(dst, mostRows(dst) + 1, ceilDiv(mostCols(dst), 8), "
+                "getUnsigned(op, 8)) : scratchBlock(dst)";
+}
 def TRemOp : BinaryScratchOp<"trem", "Takes remainders with the divisor's sign."> {
   let settings = [Precision<RemPrecision>];
   let call = "TREM<$precisionType>($dst, $src0, $src1, $tmp)";
+  // A3 turns integer sources into floats and back where they lie.
+  let slots = [In<"src0", Tile, BorrowedOnA3>, In<"src1", Tile, BorrowedOnA3>, TmpOnA3, Out<>];
+  let a3 = [eI32, eF32];
+  let a5 = Shorts # Words # Longs # Floats;
+  let rules = [OnA3<[
+      SameElement<"dst", ["tmp"]>,
+      Capacity<"dst->cols * 4 + ceilDiv(dst->cols, 64) * 8", "a row of dst and its bit mask">,
+      Warn<[Disjoint<"dst", ["src0", "src1", "tmp"]>]>]>];
+  let scratch = "a3 ? scratchTile(dst, 2, roundUp(dst->cols, perRepeat(dst))) : scratchBlock(dst)";
 }
-def TPowOp : BinaryScratchOp<"tpow", "Raises each element to its counterpart."> {
-  let settings = [Precision<PowPrecision>];
-  let ownFlags = [ScalarDetour<>];
-  let call = "TPOW<$precisionType>($dst, $src0, $src1, $tmp)";
-}
+def TPowOp : PowerOp<"tpow", "Raises each element to its counterpart.",
+                     [In<"src0">, In<"src1">], ["src0", "src1"]>;
 
 class TernaryOp<string name, string text>
     : VectorOp<name, text, "($dst, $src0, $src1, $src2)"> {
   let slots = [In<"src0">, In<"src1">, In<"src2">, Out<>];
   let apart = ["src2"];
+  let rules = [SameElement<"dst", ["src0", "src1", "src2"]>, NoDeviceCode];
+  let a3 = Numbers;
+  let a5 = Numbers;
 }
 def TAddCOp : TernaryOp<"taddc", "Computes src0 + src1 + src2.">;
 def TSubCOp : TernaryOp<"tsubc", "Computes src0 - src1 + src2.">;

@@ -2,41 +2,73 @@
 
 include "pto/Dialect/Record.td"
 
-let slots = [In<"src">, Out<>], apart = ["src"] in {
+let slots = [In<"src">, Out<>], apart = ["src"], a3 = Numbers, a5 = Numbers # Longs,
+    familyRules = [SameElement<"dst", ["src"]>, LaidOut<["dst"], ["ND"]>] in {
 def TRowExpandOp : VectorOp<"trowexpand", "Repeats the first element of each row.", "($dst, $src)"> {
   let ownFlags = [ScalarDetour<>];
+  let rules = [Unboxed<["src"]>, UnlessIdle<[
+      NotEmpty<["src", "dst"]>, SameRows<"dst", ["src"]>,
+      OnA5<[Warn<[ValidCols<["src"], "1", "one valid column">]>]>]>];
 }
-def TColExpandOp : VectorOp<"tcolexpand", "Repeats the first row.", "($dst, $src)">;
+def TColExpandOp : VectorOp<"tcolexpand", "Repeats the first row.", "($dst, $src)"> {
+  let rules = [LaidOut<["src"], ["ND"]>, SameCols<"dst", ["src"]>];
+}
 }
 
+// Either source may be the one that is broadcast. Without a tmp, A3 works in
+// the part of vec memory that is never planned.
 class RowExpandOp<string name, string verb>
     : VectorOp<name, verb # " one value per row.", "($dst, $src0, $src1, $tmp)"> {
   let slots = [In<"src0">, In<"src1">, TmpOnA3, Out<>];
   let apart = ["src1"];
+  let a3 = Basic;
+  let a5 = Numbers;
+  let familyRules = [
+      SameElement<"dst", ["src0", "src1"]>, RowMajor<["dst"]>,
+      Where<"hasStaticValid(dst) && hasStaticValid(src0) && hasStaticValid(src1)", "", [UnlessIdle<[
+          Expect<"broadcastsRows(src1, src0, dst) || broadcastsRows(src0, src1, dst)",
+                 "one row-major source with the valid shape of dst, and one with a column-major "
+                 "element or a row-major block for each row">]>]>,
+      OnA3<[Where<"tmp", "with a tmp", [
+          Expect<"!src0->isRowMajor() || !src1->isRowMajor()", "the broadcast source to be column-major">,
+          Where<"dst->validRows > 0", "", [Capacity<"rowBroadcastScratchBytes(dst)", "a block per row">]>]>]>];
 }
 def TRowExpandAddOp : RowExpandOp<"trowexpandadd", "Adds">;
 def TRowExpandSubOp : RowExpandOp<"trowexpandsub", "Subtracts">;
 def TRowExpandMulOp : RowExpandOp<"trowexpandmul", "Multiplies by">;
 def TRowExpandMaxOp : RowExpandOp<"trowexpandmax", "Takes the maximum with">;
 def TRowExpandMinOp : RowExpandOp<"trowexpandmin", "Takes the minimum with">;
-def TRowExpandExpDifOp : RowExpandOp<"trowexpandexpdif", "Raises e to the difference from">;
+def TRowExpandExpDifOp : RowExpandOp<"trowexpandexpdif", "Raises e to the difference from"> {
+  let a3 = Floats;
+  let a5 = Floats;
+}
 def TRowExpandDivOp : RowExpandOp<"trowexpanddiv", "Divides by"> {
   let settings = [Choice<"precisionType", DivPrecision, "default">];
   let call = "TROWEXPANDDIV<$precisionType>($dst, $src0, $src1, $tmp)";
+  let a3 = Floats;
+  let rules = [Form<"!precisionType || tmp", "a tmp for high precision">];
 }
 
 class ColumnExpandOp<string name, string verb>
     : VectorOp<name, verb # " one value per column.", "($dst, $src0, $src1)"> {
   let slots = [In<"src0">, In<"src1">, Out<>];
   let apart = ["src1"];
+  let a3 = Basic;
+  let a5 = Numbers;
+  let familyRules = [SameElement<"dst", ["src0", "src1"]>, RowMajor<["src0", "src1", "dst"]>,
+                     SameValid<"dst", ["src0"]>, SameCols<"dst", ["src1"]>];
 }
 def TColExpandAddOp : ColumnExpandOp<"tcolexpandadd", "Adds">;
 def TColExpandSubOp : ColumnExpandOp<"tcolexpandsub", "Subtracts">;
 def TColExpandMulOp : ColumnExpandOp<"tcolexpandmul", "Multiplies by">;
 def TColExpandMaxOp : ColumnExpandOp<"tcolexpandmax", "Takes the maximum with">;
 def TColExpandMinOp : ColumnExpandOp<"tcolexpandmin", "Takes the minimum with">;
-def TColExpandExpDifOp : ColumnExpandOp<"tcolexpandexpdif", "Raises e to the difference from">;
+def TColExpandExpDifOp : ColumnExpandOp<"tcolexpandexpdif", "Raises e to the difference from"> {
+  let a3 = Floats;
+  let a5 = Floats;
+}
 def TColExpandDivOp : ColumnExpandOp<"tcolexpanddiv", "Divides by"> {
   let settings = [Choice<"precisionType", DivPrecision, "default">];
   let call = "TCOLEXPANDDIV<$precisionType>($dst, $src0, $src1)";
+  let a3 = Floats;
 }

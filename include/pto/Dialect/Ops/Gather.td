@@ -15,12 +15,30 @@ def TGatherOp : VectorOp<"tgather", "Picks elements by index, by a pattern, or b
       When<"maskPattern", "TGATHER<$dst:type, $src:type, $maskPattern, $axis>($dst, $src)">,
       When<"kValue", "TGATHER<$dst:type, $src:type, $kValue:type, $cdst:type, $tmp:type, "
                      "$cmpMode:always>($dst, $src, $kValue, $cdst, $tmp, $offset)">];
+  let a3 = Shorts # Words # AllFloats;
+  let a5 = Numbers # Longs # Fp8;
+  let rules = [
+      Form<"bool(indices) + bool(kValue) + bool(maskPattern) == 1", "exactly one of indices, kValue and maskPattern">,
+      Form<"bool(kValue) == bool(cdst)", "kValue and cdst together">,
+      Form<"maskPattern ? !tmp : tmp || (a5 && indices)", "a tmp to compare, and with indices on a3, but none with maskPattern">,
+      Where<"indices", "with indices", [
+          SameElement<"src", ["dst"]>, OneOf<["indices"], Shorts # Words>, Pairs<"src", Longs, "indices", Words>,
+          OnA3<[OneOf<["indices"], Words>, SameElement<"indices", ["tmp"]>, SameValid<"indices", ["tmp"]>]>]>,
+      Where<"maskPattern", "with maskPattern", [SameWidth<"src", ["dst"]>, RowMajor<["src", "dst"]>]>,
+      Where<"kValue", "to compare", [
+          OneOf<["dst"], Words>, RowMajor<["src", "dst", "cdst", "tmp"]>, OneOf<["src"], Integers # Floats>,
+          Expect<[{cmpMode == "eq" || cmpMode == "gt"}], "cmpMode to be eq or gt">,
+          OnA3<[Expect<[{holds(src, {F16, F32}) || (holds(src, {I32}) && cmpMode == "eq")}],
+                       "src to hold f16 or f32, or i32 for eq">]>]>];
 }
 
 def TGatherBOp : VectorOp<"tgatherb", "Picks 32-byte blocks by byte offset.",
                           "($dst, $src, $offsets)"> {
   let slots = [In<"src">, In<"offsets">, Out<>];
   let apart = ["src", "offsets"];
+  let a3 = Numbers;
+  let a5 = Numbers # Fp8;
+  let rules = [OneOf<["offsets"], Words>, OnA3<[RowMajor<["dst"]>]>];
 }
 
 def TScatterOp : VectorOp<"tscatter", "Spreads elements by index or by a pattern.",
@@ -31,9 +49,36 @@ def TScatterOp : VectorOp<"tscatter", "Spreads elements by index or by a pattern
   let pipesWhen = [When<"a3 && indexes", "V, S">];
   let ownFlags = [ScalarDetour<>];
   let callWhen = [When<"maskPattern", "TSCATTER<$maskPattern, $axis:always>($dst, $src)">];
+  let a3 = Numbers;
+  let a5 = Numbers # Longs;
+  let rules = [
+      Form<"bool(indexes) != bool(maskPattern)", "exactly one of indexes and maskPattern">,
+      SameElement<"dst", ["src"]>,
+      Where<"indexes", "with indexes", [
+          Expect<"!axis.attr()", "no axis">, OneOf<["indexes"], Shorts # Words>,
+          Expect<"width(indexes) == (width(dst) > 2 ? 4 : 2)",
+                 "16-bit indexes for elements of up to 16 bits, and 32-bit indexes for wider ones">]>,
+      Where<"maskPattern", "with maskPattern", [
+          RowMajor<["src", "dst"]>,
+          Expect<"dst->validRows == src->validRows * (axis ? spread(maskPattern) : 1) && "
+                 "dst->validCols == src->validCols * (axis ? 1 : spread(maskPattern))",
+                 "the valid shape of dst to be that of src, spread along the axis">]>];
 }
 
 defvar scalarWithAll = "bothWays(S, V) | bothWays(S, MTE2) | bothWays(S, MTE3)";
+
+// idx names a row of mem for each row of the tile, or an element for each element.
+class Indexed<string tile> : All<[
+    SameElement<tile, ["mem"]>, OneOf<["idx"], Words>,
+    Where<tile # ".in(Vec)", "", [
+        InMemory<["idx"], ["Vec"]>, Unboxed<["idx"]>, LaidOut<[tile], ["ND", "NZ"]>,
+        OnA3<[Warn<[RowMajor<["idx"]>]>]>,
+        Where<[{coalesce == "elem"}], "for elements", [SameValid<tile, ["idx"]>]>,
+        Where<[{coalesce == "row"}], "for rows", [
+            Expect<"idx->validRows * idx->validCols == " # tile # "->validRows && "
+                   "(idx->validRows == 1 || idx->validCols == 1)",
+                   "idx to be one row or column with an element per valid row of " # tile>,
+            OnA5<[Warn<[ValidCols<[tile], "staticCols(mem)", "a valid column for each column of mem">]>]>]>]>]>;
 
 def MGatherOp : PTO_Op<"mgather", "Gathers rows or elements of global memory into a tile."> {
   let slots = [In<"mem", View>, In<"idx", TileOrView>, Maybe<In<"workspace", View, "Scratch">>,
@@ -48,6 +93,14 @@ def MGatherOp : PTO_Op<"mgather", "Gathers rows or elements of global memory int
   let ownFlags = [When<"dst.in(Mat)", "flag(S, MTE2)">, ScalarDetour<"a5">,
                   When<"a3", scalarWithAll # " | flag(MTE2, V) | flag(MTE2, MTE3)">];
   let call = "MGATHER<$coalesce, $gatherOob>($dst, $mem, $idx, $workspace)";
+  let a3 = Numbers;
+  let a5 = Numbers # Fp8;
+  let rules = [
+      InMemory<["dst"], ["Vec", "Mat"]>, Indexed<"dst">,
+      Form<[{bool(workspace) == (dst.in(Mat) && coalesce == "elem")}],
+           "a workspace exactly when elements are gathered into mat">,
+      Where<"dst.in(Mat)", "into mat", [Expect<"idx.isView()", "idx to be a view">, LaidOut<["dst"], ["NZ"]>,
+                                        SameElement<"dst", ["workspace"]>]>];
 }
 
 def MScatterOp : PTO_Op<"mscatter", "Scatters rows or elements of a tile to global memory."> {
@@ -57,8 +110,17 @@ def MScatterOp : PTO_Op<"mscatter", "Scatters rows or elements of a tile to glob
                   Choice<"scatterOob", ScatterBoundsMode, "undefined">,
                   Choice<"scatterConflict", ScatterConflictMode>];
   let typed = "src";
-  let rules = [Expect<"coalesce || !(scatterAtomicOp || scatterOob || scatterConflict)",
-                      "expects a coalesce mode beside its other modes">];
+  let a3 = Numbers;
+  let a5 = Numbers # Fp8;
+  let rules = [
+      Form<"coalesce || !(scatterAtomicOp || scatterOob || scatterConflict)",
+           "a coalesce mode beside its other modes">,
+      InMemory<["src"], ["Vec"]>, Indexed<"src">,
+      Where<[{scatterAtomicOp == "add"}], "to add", [
+          OnA3<[OneOf<["src"], [eI8, eI16, eI32] # AllFloats>]>, OnA5<[OneOf<["src"], Words # AllFloats>]>]>,
+      Where<[{scatterAtomicOp == "max" || scatterAtomicOp == "min"}], "for max and min", [
+          OneOf<["src"], Words # [eF32]>, Warn<[Expect<"a5", "a5">]>]>,
+      OnA3<[Warn<[Form<"!scatterConflict", "no scatterConflict">]>]>];
   let pipesWhen = [When<"a3", "S, MTE3">, When<"src.mayBeOneElement()", "V, S">];
   let pipes = "V";
   let ownFlags = [ScalarDetour<"a5">,
@@ -70,6 +132,15 @@ def TSort32Op : VectorOp<"tsort32", "Sorts each run of 32 elements with its indi
                          "($dst, $src, $idx, $tmp)"> {
   let slots = [In<"src">, In<"idx">, Tmp, Out<>];
   let apart = ["src", "idx"];
+  let a3 = Floats;
+  let a5 = Floats;
+  let rules = [SameElement<"dst", ["src"]>, OneOf<["idx"], Words>, RowMajor<["src", "idx", "dst"]>,
+               Warn<[OneOf<["idx"], [eU32]>, Where<"src->validCols % 32 != 0", "", [
+                   Capacity<"sortScratchCols(src, chip) * width(src)", "the padded row">]>]>];
+  // Only a last run of fewer than 32 elements needs it.
+  let scratch = "src->validCols < 0 || src->validCols % 32 ? "
+                "scratchTile(src, 1, sortScratchCols(src, chip)) : nullptr";
+  let scratchIsOptional = "src->validCols < 0";
 }
 
 def Counts : KindOf<"VectorType", "vector<4xi16>">;
@@ -82,6 +153,20 @@ def TMrgSortOp : VectorOp<"tmrgsort", "Merges sorted runs of one tile, or two to
   let apart = ["srcs"];
   let ownFlags = [ScalarDetour<"exhausted">];
   let callWhen = [When<"blockLen", "TMRGSORT($dst, $srcs, $blockLen)">];
+  let a3 = Floats;
+  let a5 = Floats;
+  let rules = [
+      Form<"blockLen ? srcs.values().size() == 1 && !tmp && !executed "
+           ": srcs.values().size() >= 2 && srcs.values().size() <= 4 && executed",
+           "one source and a block length, or two to four sources and executed">,
+      OneRow<["dst", "tmp"]>, RowMajor<["dst", "tmp"]>, SameElement<"dst", ["tmp"]>,
+      Expect<"areRowsLike(srcs, dst)", "each source to be one row in vec memory with the element type of dst">,
+      Expect<"staticValue(blockLen) > 0 && staticValue(blockLen) % 64 == 0", "blockLen to be a multiple of 64">,
+      Expect<"executed.type() == VectorType::get(4, IntegerType::get(op->getContext(), 16))",
+             "executed to be a vector<4xi16>">,
+      AtLeast<"tmp->cols", "std::min(totalCols(srcs), dst->cols)", "the columns of tmp to cover the result">,
+      Warn<[AtLeast<"tmp->cols", "totalCols(srcs)", "the columns of tmp to cover all sources">]>];
+  let scratch = "blockLen ? nullptr : scratchTile(dst, 1, std::max(totalCols(srcs), dst->cols))";
 }
 
 def TCIOp : VectorOp<"tci", "Fills a row with consecutive integers.",
@@ -89,12 +174,24 @@ def TCIOp : VectorOp<"tci", "Fills a row with consecutive integers.",
   let slots = [Val<"start", Integer>, TmpOnA3, Out<>];
   let settings = [Switch<"descending">];
   let pipesWhen = [When<"!tmp", "S">, When<"a3", "S, V">];
+  let a3 = Shorts # Words;
+  let a5 = a3;
+  defvar scratchBytes = "(width(dst) == 2 ? 1792 : 768)";
+  let rules = [SameWidth<"dst", ["start"]>, Expect<"dst->cols > 1", "dst to have several columns">,
+               OnA3<[OneOf<["tmp"], Words # [eF32]>, Capacity<scratchBytes, "the partial sequences">]>,
+               Warn<[OneRow<["dst"]>]>];
+  // Without it, A3 writes one element at a time.
+  let scratch = "a3 ? scratchTile(dst, 1, " # scratchBytes # " / 4, getUnsigned(op, 32)) : nullptr";
+  let scratchIsOptional = "true";
 }
 
 def TTriOp : VectorOp<"ttri", "Fills a triangle with ones and the rest with zeros.",
                       "<$dst:type, $upperOrLower:always>($dst, $diagonal)"> {
   let slots = [Val<"diagonal", Integer>, Out<>];
   let settings = [Number<"upperOrLower", "0">];
+  let a3 = Shorts # Words # Floats;
+  let a5 = Numbers # Longs;
+  let rules = [RowMajor<["dst"]>, Expect<"uint64_t(upperOrLower.value()) < 2", "upperOrLower to be 0 or 1">];
 }
 
 def TRandomOp : VectorOp<"trandom", "Fills a tile from a counter-based generator.", ""> {
@@ -106,4 +203,6 @@ def TRandomOp : VectorOp<"trandom", "Fills a tile from a counter-based generator
              "TRandomCounter $#counter = {uint32_t($counter0), uint32_t($counter1), "
              "uint32_t($counter2), uint32_t($counter3)};"
              "TRANDOM<$rounds:always>($dst, $#key, $#counter)";
+  let a5 = Words;
+  let rules = [RowMajor<["dst"]>, Expect<"rounds.value() == 7 || rounds.value() == 10", "7 or 10 rounds">];
 }

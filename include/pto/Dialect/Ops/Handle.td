@@ -51,7 +51,7 @@ def MultiTileGetOp : DerivedOp<"multi_tile_get", "Selects one slot of a multi-bu
 def SubViewOp : DerivedOp<"subview", "Names a window of a tile.", Tile> {
   let slots = [Val<"source", Tile>, Many<Val<"offsets", Idx>>, ValidRow, ValidCol];
   let settings = [Required<Setting<"sizes", I64ArrayAttr>>];
-  let rules = [Expect<"offsets.values().size() == 2", "expects a row and a column offset">];
+  let rules = [Form<"offsets.values().size() == 2", "a row and a column offset">];
   let syntax = [{
     $source `[` $offsets `]` `sizes` $sizes (`valid` `[` $valid_row^ `,` $valid_col `]`)?
     attr-dict `:` type($source) `->` type($result)

@@ -2,6 +2,32 @@
 
 include "pto/Dialect/Record.td"
 
+defvar FloatPairs = [eF8E4M3, eF8E5M2];
+
+def Product : All<[
+    InMemory<["lhs"], ["Left"]>, InMemory<["rhs"], ["Right"]>, InMemory<["dst"], ["Acc"]>,
+    Pairs<"lhs", FloatPairs, "rhs", FloatPairs>, Pairs<"lhs", Fp4, "rhs", Fp4>,
+    Holding<"lhs", [eI8, eHiF8] # AllFloats, [SameElement<"lhs", ["rhs"]>]>,
+    Expect<"holds(dst, {holds(lhs, {I8}) ? I32 : F32})", "dst to hold i32 for integers and f32 for floats">,
+    OnA5<[LaidOut<["lhs", "dst"], ["NZ"]>, LaidOut<["rhs"], ["ZN"]>]>,
+    ValidRows<["rhs"], "lhs->validCols", "a valid row per valid column of lhs">,
+    SameRows<"lhs", ["dst"]>, SameCols<"rhs", ["dst"]>,
+    Each<["lhs", "rhs"], "$_->validRows <= 4095 && $_->validCols <= 4095",
+         "to have at most 4095 valid rows and columns">]>;
+
+def Accumulating : All<[InMemory<["acc"], ["Acc"]>, SameElement<"dst", ["acc"]>, SameValid<"dst", ["acc"]>]>;
+def Biased : All<[InMemory<["bias"], ["Bias"]>, SameElement<"dst", ["bias"]>, OneRow<["bias"]>,
+                  OnA5<[RowMajor<["bias"]>]>]>;
+def Scaled : All<[
+    Each<["lhs", "rhs"], "!isa<Float8E4M3Type>($_.elementType())", "to hold f8E4M3FN, the E4M3 of MX">,
+    Expect<"lhs->cols % 64 == 0", "the columns of lhs to be a multiple of 64">,
+    InMemory<["lhsScale", "rhsScale"], ["Scaling"]>,
+    SameRows<"lhs", ["lhsScale"]>, SameCols<"rhs", ["rhsScale"]>,
+    ValidCols<["lhsScale"], "ceilDiv(lhs->validCols, 32)", "a valid column per 32 of lhs">,
+    ValidRows<["rhsScale"], "ceilDiv(rhs->validRows, 32)", "a valid row per 32 of rhs">,
+    Warn<[Each<["lhsScale", "rhsScale"], "$_.isMxScale()", "to hold f8E8M0 in boxes">,
+          LaidOut<["lhsScale"], ["ZZ"]>, LaidOut<["rhsScale"], ["NN"]>]>]>;
+
 class MatrixOp<string name, string text, string callee, list<string> inputs>
     : PTO_Op<name, text> {
   let slots = !foreach(input, inputs, !cast<Slot>(In<input>)) # [Out<>];
@@ -11,6 +37,12 @@ class MatrixOp<string name, string text, string callee, list<string> inputs>
   // The chip adds onto dst and ignores the address of acc.
   let tied = !if(!eq(inputs[0], "acc"), "acc", "");
   let call = callee # "<$accPhase>($dst, $" # !interleave(inputs, ", $") # ")";
+  defvar scaled = !gt(!size(inputs), 3);
+  let a3 = !if(scaled, [], [eI8] # AllFloats);
+  let a5 = !if(scaled, FloatPairs # Fp4, [eI8] # AllFloats # Fp8);
+  let familyRules = [Product] # !if(!empty(tied), [], [Accumulating]) # !if(scaled, [Scaled], []) #
+                    !if(!eq(inputs[!sub(!size(inputs), 1)], "bias"), [Biased], []);
+  let rules = !if(!eq(!find(name, "tgemv"), 0), [ValidRows<["lhs"], "1", "one valid row">], []);
 }
 
 foreach family = [["TMatmul", "two matrices"], ["TGemv", "a row by a matrix"]] in {
@@ -26,17 +58,16 @@ foreach family = [["TMatmul", "two matrices"], ["TGemv", "a row by a matrix"]] i
       : MatrixOp<name # ".acc", text # " onto an accumulator.", callee # "_ACC", ["acc"] # plain>;
   def family[0] # BiasOp
       : MatrixOp<name # ".bias", text # " and adds a bias.", callee # "_BIAS", plain # ["bias"]>;
-  let a3 = []<Element> in {
   def family[0] # MxOp : MatrixOp<name # ".mx", mx # ".", callee # "_MX", scaled>;
   def family[0] # MxAccOp
       : MatrixOp<name # ".mx.acc", mx # " onto an accumulator.", callee # "_MX", ["acc"] # scaled>;
   def family[0] # MxBiasOp
       : MatrixOp<name # ".mx.bias", mx # " and adds a bias.", callee # "_MX", scaled # ["bias"]>;
-  }
 }
 
 def TGetScaleAddrOp : PTO_Op<"tget_scale_addr", "Places a scale tile beside its operand."> {
   let slots = [In<"src", Tile, "None">, Out<"dst", Tile, "Bind">];
   let a3 = [];
   let call = "TGET_SCALE_ADDR($dst, $src)";
+  let rules = [InMemory<["src"], ["Left", "Right"]>, InMemory<["dst"], ["Scaling"]>];
 }

@@ -2,20 +2,52 @@
 
 include "pto/Dialect/Record.td"
 
+class FillsWindow<string tile, string view> : All<[
+    ValidRows<[tile], "staticRows(" # view # ")", "a valid row for each row of " # view>,
+    Expect<tile # "->validCols == staticCols(" # view # ") || packing(" # tile # ") > 1",
+           tile # " to have a valid column for each column of " # view>]>;
+
 class LoadOp<string name, string text> : PTO_Op<name, text> {
   let slots = [In<"src", View>, Out<>];
   let settings = [Choice<"layout", LayoutMode>];
   let typed = "dst";
   let pipes = "MTE2";
   let call = !toupper(name) # "($dst, $src)";
+  let a3 = Numbers # Longs;
+  let a5 = Numbers # Longs # Narrow;
+  let familyRules = [SameWidth<"dst", ["src"]>, OnA3<[NoneOf<["src"], Narrow>]>,
+                     Expect<"staticElements(src) > 0", "src to have elements">];
 }
-def TLoadOp : LoadOp<"tload", "Copies global memory into a tile.">;
-def TPrefetchOp : LoadOp<"tprefetch", "Loads into a tile to warm the cache.">;
+def TLoadOp : LoadOp<"tload", "Copies global memory into a tile."> {
+  let rules = [
+      InMemory<["dst"], ["Vec", "Mat", "Scaling"]>, Warn<[InMemory<["dst"], ["Vec", "Mat"]>]>,
+      Where<"dst.in(Vec)", "in vec memory", [LaidOut<["dst"], ["ND", "DN", "NZ"]>]>,
+      Where<"dst.in(Mat) && dst->fractal != 32", "in mat memory", [LaidOut<["dst"], ["ND", "DN", "NZ", "ZN"]>]>,
+      Holding<"dst", Longs, [Unboxed<["dst"]>, OnA5<[Expect<"dst->pad <= Pad::Zero", "a pad of null or zero">]>]>,
+      OnA3<[Where<"dst.in(Vec) && isND(dst)", "", [Expect<"dst->rows < 4096", "dst to have fewer than 4096 rows">]>]>,
+      OnA5<[Where<"dst.in(Vec) && isND(dst) && !isEmpty(dst)", "", [Warn<[FillsWindow<"dst", "src">]>]>]>];
+}
+def TPrefetchOp : LoadOp<"tprefetch", "Loads into a tile to warm the cache."> {
+  let rules = [InMemory<["dst"], ["Vec", "Mat"]>];
+}
 
 def Relu : Choice<"reluPreMode", ReluMode, "no_relu">;
 def AccToVec : Choice<"accToVecMode", AccToVecMode>;
 def ScaleTile : Labelled<"fp ", Maybe<In<"fp">>>;
 def ScaleScalar : Maybe<Val<"preQuantScalar", Int64>>;
+
+// The fixpipe, which empties accumulators, can scale, convert and rectify.
+defvar unscaled = "(!fp.in(Scaling) && !preQuantScalar)";
+def FixpipeForms : All<[
+    Form<"!fp || !preQuantScalar", "at most one of fp and preQuantScalar">,
+    Form<"src.in(Acc) || !(fp.in(Scaling) || preQuantScalar || reluPreMode)", "src in acc memory to quantise or rectify">,
+    Where<"src.in(Acc)", "from acc", [OneOf<["src"], [eI32, eF32]>]>]>;
+class Converts<Element from, list<Element> to> : Pairs<"src", [from], "dst", to>;
+def QuantisesOnA5 : OnA5<[Converts<eI32, Bytes # [eF16, eBF16]>,
+                          Converts<eF32, Bytes # AllFloats # [eF8E4M3, eHiF8]>]>;
+// The language leaves the types free beside a scaling tile.
+class Quantises<list<Rule> rules> : All<[Where<"preQuantScalar", "with preQuantScalar", rules>,
+                                         Where<"fp.in(Scaling)", "with fp", [Warn<rules>]>]>;
 
 def TStoreOp : PTO_Op<"tstore", "Copies a tile to global memory."> {
   let slots = [In<"src">, Out<"dst", View, "atomicType ? ReadWrite : Write">, ScaleTile,
@@ -28,7 +60,55 @@ def TStoreOp : PTO_Op<"tstore", "Copies a tile to global memory."> {
       "TSTORE_FP<$src:type, $dst:type, $fp:type, $atomicType, $reluPreMode>($dst, $src, $fp)">];
   let call = "TSTORE<$stPhase, $src:type, $dst:type, $atomicType, $reluPreMode>"
              "($dst, $src, $preQuantScalar)";
+  let a3 = Numbers # Longs;
+  let a5 = Numbers # Longs # Narrow;
+  let rules = [
+      OnA3<[InMemory<["src"], ["Vec", "Mat", "Acc"]>, NoneOf<["dst"], Narrow>]>,
+      OnA5<[InMemory<["src"], ["Vec", "Acc"]>]>,
+      Expect<"staticElements(dst) > 0", "dst to have elements">,
+      InMemory<["fp"], ["Scaling"]>, FixpipeForms,
+      Form<[{!stPhase || stPhase == "unspecified" || !fp}], "no stPhase beside fp">,
+      Where<"atomicType", "for an atomic add", [OneOf<["dst"], [eI8, eI16, eI32] # AllFloats>]>,
+      Where<"!src.in(Acc)", "", [
+          SameWidth<"src", ["dst"]>,
+          Where<"src->rows > 1 && src->cols > 1", "", [LaidOut<["src"], ["ND", "DN", "NZ"]>]>,
+          Where<"src.in(Vec) && !src->isBoxed() && !isEmpty(src)", "", [
+              Expect<"src->validRows * src->validCols * packing(src) >= staticElements(dst)",
+                     "src to have a valid element for each element of dst">]>]>,
+      Where<"src.in(Acc)", "from acc", [
+          Expect<"src->cols <= 4095", "src to have at most 4095 columns">,
+          Where<unscaled, "", [OneOf<["dst"], [eI32] # AllFloats>]>,
+          Quantises<[OnA3<[Converts<eI32, Bytes # [eF16]>, Converts<eF32, Bytes>]>, QuantisesOnA5]>]>];
 }
+
+class Route<string from, list<string> to>
+    : Where<"src.in(" # from # ")", "from " # !tolower(from), [InMemory<["dst"], to>]>;
+class Between<string from, list<string> to, list<Rule> rules>
+    : Where<"src.in(" # from # ") && (dst.in(" # !interleave(to, ") || dst.in(") # "))",
+            "from " # !tolower(from # " to " # Either<to>.text), rules>;
+
+def FromAccumulator : All<[
+    Form<"!accToVecMode || (src.in(Acc) && dst.in(Vec))", "accToVecMode only from acc to vec">,
+    Form<unscaled # " || accToVecMode.value() < 2", "a single-core accToVecMode to quantise">,
+    Where<"src.in(Acc)", "from acc", [
+        LaidOut<["src"], ["NZ"]>,
+        OnA3<[Warn<[InMemory<["dst"], ["Mat"]>]>, Where<"dst.in(Mat)", "", [
+            LaidOut<["dst"], ["NZ"]>, Expect<"dst->fractal == 512", "dst to have fractal=512">,
+            Where<unscaled, "", [OneOf<["src"], [eF32]>, OneOf<["dst"], [eF16, eBF16]>]>,
+            Quantises<[Converts<eI32, Bytes # [eI16, eF16]>, Converts<eF32, [eI8]>]>]>]>,
+        OnA5<[LaidOut<["dst"], ["ND", "DN", "NZ"]>,
+              Where<unscaled, "", [Converts<eI32, [eI32]>, Converts<eF32, AllFloats>]>,
+              Warn<[Where<"accToVecMode.value() >= 2", "for two cores", [
+                  SameElement<"src", ["dst"]>, LaidOut<["dst"], ["ND", "NZ"]>]>]>]>,
+        Quantises<[QuantisesOnA5]>]>]>;
+
+def IntoOperand : Between<"Mat", ["Left", "Right"], [
+    SameElement<"src", ["dst"]>, OnA3<[OneOf<["dst"], [eI8] # AllFloats>]>,
+    OneOf<["dst"], [eI8] # AllFloats # Narrow>,
+    Warn<[Expect<"isNZ(src) || isZN(src) || (src->rows == 1 && src->isRowMajor() && dst.in(Left))",
+                 "src to be col_major/row_major, row_major/col_major, or one row for left">,
+          Expect<"dst.in(Left) ? dst->slayout == SLayout::RowMajor : isZN(dst)",
+                 "a left tile to have slayout=row_major, and a right tile row_major/col_major">]>]>;
 
 // A copy between tiles. From an accumulator it may convert on the way.
 class CopyOp<string name, string text, string position> : PTO_Op<name, text> {
@@ -47,32 +127,99 @@ class CopyOp<string name, string text, string position> : PTO_Op<name, text> {
   let callWhen = scaledCalls;
   let call = callee # "<$dst:type, $src:type, $accToVecMode, $reluPreMode>"
                       "($dst, $src, $preQuantScalar" # position # ")";
+  let a3 = Numbers # Longs;
+  let a5 = Numbers # Longs # Narrow;
+  let kindRules = [InMemory<["src"], ["Vec", "Mat", "Acc"]>, Route<"Acc", ["Mat", "Vec"]>,
+                   OnA3<[Route<"Vec", ["Vec"]>]>, Route<"Vec", ["Vec", "Mat"]>, FixpipeForms, FromAccumulator];
 }
+
+// A third tile outside scaling memory makes a move pack MX exponents.
+def PacksExponents : Where<"fp && !fp.in(Scaling)", "to pack exponents", [
+    Expect<"a5", "a5">, InMemory<["src", "dst", "fp"], ["Vec"]>,
+    OneOf<["src"], [eU8, eHiF8, eF8E8M0]>, SameElement<"src", ["dst", "fp"]>,
+    LaidOut<["src"], ["ND"]>, LaidOut<["dst"], ["ZZ"]>,
+    Each<["src", "dst"], "hasStaticValid($_)", "to have a static valid shape">,
+    Expect<"src->validRows * src->validCols == dst->validRows * dst->validCols",
+           "src and dst to have as many valid elements">,
+    Expect<"src->validRows == 1 || src->validCols == src->cols", "src to have no gaps">,
+    Disjoint<"dst", ["src"]>,
+    Where<"grpAxis", "along axis0", [
+        Expect<"src->validRows % 2 == 0 && src->validCols % 16 == 0",
+               "src to have valid rows in pairs and valid columns in sixteens">]>,
+    Where<"!grpAxis", "along axis1", [
+        Expect<"dst->validCols % 2 == 0", "dst to have valid columns in pairs">,
+        Each<["src", "dst"], "$_->bytes() >= roundUp(dst->validRows, 16) * dst->validCols",
+             "to have room for whole boxes of 16 rows">,
+        AtLeast<"fp->bytes()", "64 + ceilDiv(dst->validRows, 16) * dst->validCols",
+                "the bytes of fp to cover the gather indices">,
+        Disjoint<"fp", ["src", "dst"]>]>]>;
 
 def TMovOp : CopyOp<"tmov", "Copies a tile, or packs MX exponents into ZZ order.", ""> {
   let slots = [In<"src", Tile, "fp && !fp.in(Scaling) && !grpAxis ? ReadWrite : Read">, Out<>,
                Maybe<In<"fp", Tile, "fp.in(Scaling) ? Read : Scratch">>, ScaleScalar];
   let settings = [AccToVec, Relu, Choice<"grpAxis", GroupAxisMode, "axis1">];
   let callWhen = [When<"fp && !fp.in(Scaling)", "TMOV<$grpAxis>($dst, $src, $fp)">] # scaledCalls;
+  let rules = [
+      PacksExponents, Form<"!grpAxis.attr() || (fp && !fp.in(Scaling))", "grpAxis only to pack exponents">,
+      Route<"Mat", ["Left", "Right", "Bias", "Scaling"]>,
+      Where<"a3 || src.in(Mat)", "", [SameShape<"src", ["dst"]>]>,
+      Where<"src.in(Vec)", "from vec", [SameWidth<"src", ["dst"]>]>, IntoOperand,
+      Between<"Mat", ["Bias"], [
+          OneRow<["src"]>, OneOf<["src"], [eI32] # AllFloats>, Converts<eI32, [eI32]>,
+          Pairs<"src", AllFloats, "dst", [eF32]>,
+          Warn<[Expect<"(a3 ? src : dst)->bytes() % 64 == 0", "a multiple of 64 bytes">]>]>,
+      Between<"Mat", ["Scaling"], [Where<"!dst.isMxScale()", "", [Warn<[
+          OneOf<["src", "dst"], Longs>, OneRow<["src"]>,
+          Expect<"dst->bytes() % 128 == 0", "a multiple of 128 bytes">]>]>]>];
 }
 
-class WindowOp<string name, string text, code role>
+def SameLayout : Expect<"isLaidOut(dst, src->blayout, src->slayout)", "src and dst to have one layout">;
+
+// `part` is copied to or from a window of `whole`.
+class WindowOp<string name, string text, string part, string whole>
     : CopyOp<name, text, ", $indexRow, $indexCol"> {
   let slots = [In<"src">, Val<"indexRow", Integer>, Val<"indexCol", Integer>,
-               Out<"dst", Tile, role>, ScaleTile, ScaleScalar];
+               Out<"dst", Tile, !if(!eq(part, "dst"), "Write", "PartialWrite")>, ScaleTile, ScaleScalar];
   let ownFlags = [ScalarDetour<"src.in(Vec) && dst.in(Vec)">];
+  let familyRules = [
+      InMemory<["fp"], ["Scaling"]>,
+      Each<["indexRow", "indexCol"], "staticValue($_) >= 0", "not to be negative">,
+      Expect<"staticValue(indexRow) <= " # whole # "->rows - " # part # "->validRows",
+             "the window to end within the rows of " # whole>,
+      Expect<"staticValue(indexCol) <= " # whole # "->cols - " # part # "->validCols",
+             "the window to end within the columns of " # whole>,
+      Where<"!src.in(Acc)", "", [SameElement<"src", ["dst"]>]>,
+      Where<"a5 && src.in(Vec)", "from vec on a5", [Warn<[OneOf<["src"], [eI8, eI32] # AllFloats # Narrow>]>]>,
+      Between<"Vec", ["Vec"], [
+          OnA5<[SameLayout]>, OnA3<[OneOf<["src"], Numbers>, Warn<[
+              SameLayout,
+              Expect<"staticValue(indexCol) % perBlock(src) == 0 || " # part # ".mayBeOneElement()",
+                     "the window to start at a 32-byte block">]>]>]>];
 }
-def TExtractOp : WindowOp<"textract", "Copies a window out of a tile.", "Write">;
-def TInsertOp : WindowOp<"tinsert", "Copies a tile into a window of another.", "PartialWrite"> {
+def TExtractOp : WindowOp<"textract", "Copies a window out of a tile.", "dst", "src"> {
+  let rules = [OnA3<[Route<"Mat", ["Left", "Right"]>]>, Route<"Mat", ["Left", "Right", "Scaling"]>, IntoOperand,
+               Between<"Mat", ["Scaling"], [Warn<[Expect<"dst.isMxScale()", "dst to hold f8E8M0 in boxes">]>]>];
+}
+def TInsertOp : WindowOp<"tinsert", "Copies a tile into a window of another.", "src", "dst"> {
   let settings = [AccToVec, Relu, Choice<"tinsertMode", InsertMode>];
   let callWhen = [When<"tinsertMode", "TINSERT<$tinsertMode>($dst, $src, $indexRow, $indexCol)">] #
                  scaledCalls;
+  let rules = [
+      InMemory<["src"], ["Vec", "Acc"]>, Between<"Acc", ["Mat"], [LaidOut<["dst"], ["NZ"]>]>,
+      Form<"!tinsertMode || (a5 && src.in(Vec) && isNZ(src) && dst.in(Mat))",
+           "tinsertMode only from a col_major/row_major vec tile to mat on a5">];
 }
 
 class FillPadOp<string name, string text> : VectorOp<name, text, "($dst, $src)"> {
   let slots = [In<"src">, Out<>];
   let pipesWhen = [When<"dst.in(Mat)", "MTE2">];
   let ownFlags = [ScalarDetour<>];
+  let a3 = Numbers;
+  let a5 = Numbers # Narrow;
+  let familyRules = [
+      SameWidth<"dst", ["src"]>,
+      Expect<"dst->rows >= src->rows && dst->cols >= src->cols", "dst to have at least the rows and columns of src">,
+      Where<"dst.in(Vec)", "", [Expect<"dst->pad != Pad::Null", "dst to have a pad value">]>];
 }
 def TFillPadOp : FillPadOp<"tfillpad", "Copies a tile and pads what is not valid."> {
   let settings = [Choice<"padValue", PadMode>];
@@ -80,29 +227,53 @@ def TFillPadOp : FillPadOp<"tfillpad", "Copies a tile and pads what is not valid
       When<"dst.in(Mat)", "TFILLPAD<$dst:type, $padValue>($dst, $src)">,
       When<"dst->rows != src->rows || dst->cols != src->cols", "TFILLPAD_EXPAND($dst, $src)">,
       When<"sharesAddress(dst, src)", "TFILLPAD_INPLACE($dst, $src)">];
+  let kindRules = [InMemory<["dst"], ["Vec", "Mat"]>, Expect<"src.memory() == dst.memory()", "one memory">];
+  let rules = [
+      Form<"!padValue || (dst.in(Mat) && padValue.as<Pad>() == dst->pad)",
+           "padValue only for a mat tile with that pad">,
+      Where<"dst.in(Mat)", "in mat memory", [SameType<"dst", ["src"]>, Warn<[
+          LaidOut<["dst"], ["NZ"]>, Expect<"dst->pad <= Pad::Zero", "a pad of null or zero">]>]>];
 }
 def TFillPadExpandOp : FillPadOp<"tfillpad_expand", "Copies a tile into a larger one and pads it."> {
   let apart = ["src"];
 }
 def TFillPadInPlaceOp : FillPadOp<"tfillpad_inplace", "Pads a tile where it lies."> {
   let tied = "src";
+  let rules = [SameShape<"src", ["dst"]>];
 }
 
 def TTransOp : VectorOp<"ttrans", "Transposes a tile.", "($dst, $src, $tmp)"> {
-  let slots = [In<"src">, Tmp, Out<>];
+  // Where the rows of dst do not suit the vector unit, A3 copies scalars.
+  defvar usesScratch = "a3 && dst->cols % transposeStep(src) == 0";
+  let slots = [In<"src">, TmpOnA3, Out<>];
   let apart = ["src"];
   let ownFlags = [ScalarDetour<>];
+  let a3 = Numbers;
+  let a5 = Numbers # Fp8 # [eF8E8M0];
+  let rules = [
+      SameElement<"dst", ["src", "tmp"]>, RowMajor<["src"]>,
+      OnA5<[Each<["src", "dst"], "$_->cols % perBlock($_) == 0", "to have rows of whole 32-byte blocks">]>,
+      Where<usesScratch, "on a3", [
+          Capacity<"src->validCols * roundUp(src->validRows, transposeStep(src)) * width(src)", "the result">]>,
+      Warn<[Expect<"dst->rows >= src->validCols && dst->cols >= src->validRows", "dst to have room for the result">]>];
+  let scratch = usesScratch # " ? scratchTile(src, roundUp(mostCols(src), perBlock(src)), "
+                "roundUp(mostRows(src), transposeStep(src))) : scratchBlock(src)";
 }
 
-let apart = ["src0", "src1"],
+let apart = ["src0", "src1"], a3 = Numbers, a5 = Numbers,
+    familyRules = [SameElement<"dst", ["src0", "src1"]>, SameRows<"dst", ["src0", "src1"]>,
+                   OnA5<[RowMajor<["src0", "src1", "dst"]>]>],
     ownFlags = [When<"a3", "bothWays(V, S) | flag(MTE2, S) | flag(S, MTE3)">] in {
 def TConcatOp : VectorOp<"tconcat", "Joins two tiles side by side.", "($dst, $src0, $src1)"> {
   let slots = [In<"src0">, In<"src1">, Out<>];
+  let rules = [Expect<"src0->validCols + src1->validCols <= dst->cols", "dst to have room for both sources">];
 }
 def TConcatIdxOp : PTO_Op<"tconcatidx", "Joins a given number of columns of each row."> {
   let slots = [In<"src0">, In<"src1">, In<"src0Idx">, In<"src1Idx">, Out<>];
   let typed = "dst";
   let pipes = "V";
   let call = "TCONCAT($dst, $src0, $src1, $src0Idx, $src1Idx)";
+  let rules = [InMemory<["src0", "src1", "src0Idx", "src1Idx", "dst"], ["Vec"]>, OneOf<["src0Idx"], Integers>,
+               SameElement<"src0Idx", ["src1Idx"]>, SameRows<"dst", ["src0Idx", "src1Idx"]>];
 }
 }

@@ -7,36 +7,90 @@ class ReduceOp<string name, string text> : VectorOp<name, text, "($dst, $src, $t
   let typed = "src";
   let apart = ["src"];
 }
-let ownFlags = [ScalarDetour<"a3 && src.elementType().isInteger()">] in {
-def TRowSumOp : ReduceOp<"trowsum", "Sums each row.">;
-def TRowMaxOp : ReduceOp<"trowmax", "Finds the maximum of each row.">;
-def TRowMinOp : ReduceOp<"trowmin", "Finds the minimum of each row.">;
+
+def IntoColumn : All<[
+    LaidOut<["src"], ["ND"]>,
+    Expect<"isND(dst) || (isDN(dst) && dst->cols == 1)", "dst to be row-major or a single column, without boxes">]>;
+def OnePerRow : All<[NotEmpty<["src"]>, SameRows<"src", ["dst"]>, ValidCols<["dst"], "1", "one valid column">]>;
+
+class RowReduceOp<string name, string text> : ReduceOp<name, text> {
+  let a3 = Basic;
+  let a5 = Basic;
+  let familyRules = [SameElement<"src", ["dst"]>, IntoColumn, UnlessIdle<[OnePerRow]>];
 }
-let ownFlags = [ScalarDetour<>] in {
-def TRowProdOp : ReduceOp<"trowprod", "Multiplies the elements of each row.">;
+let ownFlags = [ScalarDetour<"a3 && src.elementType().isInteger()">],
+    scratch = "a3 && rowReduceScratchCols(src) ? "
+              "scratchTile(src, mostRows(src), rowReduceScratchCols(src)) : scratchBlock(src)",
+    rules = [OnA3<[SameElement<"src", ["tmp"]>, Warn<[Where<"src->validCols > perRepeat(src)", "", [
+        Holding<"src", Floats, [Expect<"tmp->rows >= src->validRows && tmp->cols >= perRepeat(src)",
+                                       "256 bytes of tmp for each valid row">]>]>]>]>] in {
+def TRowSumOp : RowReduceOp<"trowsum", "Sums each row.">;
+let a5 = Bytes # Basic in {
+def TRowMaxOp : RowReduceOp<"trowmax", "Finds the maximum of each row.">;
+def TRowMinOp : RowReduceOp<"trowmin", "Finds the minimum of each row.">;
+}
+}
+def TRowProdOp : RowReduceOp<"trowprod", "Multiplies the elements of each row."> {
+  let rules = [OnA3<[SameElement<"src", ["tmp"]>]>];
+  let ownFlags = [ScalarDetour<>];
+  let scratch = "scratchBlock(src)";
+}
+
+let a3 = Basic, a5 = Basic, ownFlags = [ScalarDetour<>],
+    scratch = "a3 && rowArgScratchCols(src) ? "
+              "scratchTile(src, mostRows(src), rowArgScratchCols(src)) : scratchBlock(src)",
+    rules = [OneOf<["dst"], Words>, IntoColumn, OnePerRow, OnA3<[
+        SameElement<"src", ["tmp"]>,
+        Where<"src->validCols > perRepeat(src)", "", [
+            Expect<"tmp->rows >= src->validRows", "a row of tmp for each valid row of src">,
+            AtLeast<"tmp->cols", "rowArgScratchCols(src)",
+                    "the columns of tmp to cover the partial results">]>]>] in {
 def TRowArgMaxOp : ReduceOp<"trowargmax", "Finds the column of each row's maximum.">;
 def TRowArgMinOp : ReduceOp<"trowargmin", "Finds the column of each row's minimum.">;
 }
+
+let a3 = [eU16, eU32] # Floats, a5 = Integers # Floats,
+    scratch = "a3 ? scratchTile(src, 1, colArgScratchCols(src)) : scratchBlock(src)",
+    rules = [OneOf<["dst"], Words>, LaidOut<["src", "dst"], ["ND"]>, NotEmpty<["src"]>,
+             ValidRows<["dst"], "1", "one valid row">, SameCols<"src", ["dst"]>,
+             OnA3<[SameElement<"src", ["tmp"]>, Where<"src->validCols > 0", "", [
+                 Capacity<"colArgScratchCols(src) * width(src)", "the running results">]>]>] in {
 def TColArgMaxOp : ReduceOp<"tcolargmax", "Finds the row of each column's maximum.">;
 def TColArgMinOp : ReduceOp<"tcolargmin", "Finds the row of each column's minimum.">;
+}
 
 class ColumnReduceOp<string name, string text> : VectorOp<name, text, "($dst, $src)"> {
   let slots = [In<"src">, Out<>];
   let apart = ["src"];
+  let a3 = Basic;
+  let a5 = Numbers # Longs;
+  let familyRules = [SameElement<"dst", ["src"]>, LaidOut<["src", "dst"], ["ND"]>, SameCols<"src", ["dst"]>];
 }
 def TColMaxOp : ColumnReduceOp<"tcolmax", "Finds the maximum of each column.">;
 def TColMinOp : ColumnReduceOp<"tcolmin", "Finds the minimum of each column.">;
-def TColProdOp : ColumnReduceOp<"tcolprod", "Multiplies the elements of each column.">;
+def TColProdOp : ColumnReduceOp<"tcolprod", "Multiplies the elements of each column."> {
+  let a5 = Shorts # Words # AllFloats;
+}
 def TColSumOp : ColumnReduceOp<"tcolsum", "Sums each column, in turn or as a tree."> {
   let slots = [In<"src">, Tmp, Out<>];
   let settings = [Switch<"isBinary">];
   let callWhen = [When<"tmp", "TCOLSUM($dst, $src, $tmp, $isBinary)">];
+  let rules = [SameElement<"dst", ["tmp"]>, LaidOut<["tmp"], ["ND"]>, Where<"isBinary", "for a tree", [
+      AtLeast<"tmp->cols", "src->validCols", "the columns of tmp to cover those valid in src">,
+      Warn<[AtLeast<"tmp->rows", "src->validRows / 2", "a row of tmp per pair of valid rows">]>]>];
+  let scratch = "isBinary ? scratchTile(src, ceilDiv(mostRows(src), 2), src->cols) : nullptr";
 }
 
 class PartArgOp<string name, string text>
     : VectorOp<name, text, "($dst, $src0, $src1, $dstIdx, $src0Idx, $src1Idx)"> {
   let slots = [In<"src0">, In<"src1">, In<"src0Idx">, In<"src1Idx">, Out<>, Out<"dstIdx">];
   let apart = ["src0", "src1", "src0Idx", "src1Idx"];
+  let a3 = Basic;
+  let a5 = Numbers;
+  let rules = [SameElement<"dst", ["src0", "src1"]>, SameElement<"dstIdx", ["src0Idx", "src1Idx"]>,
+               OneOf<["dstIdx"], Shorts # Words>, Pairs<"dst", [eF32], "dstIdx", Words>,
+               SameValid<"src0", ["src0Idx"]>, SameValid<"src1", ["src1Idx"]>,
+               SameValid<"dst", ["dstIdx"]>, CoversParts, Warn<[OneOf<["dst"], Floats>]>];
 }
 def TPartArgMaxOp : PartArgOp<"tpartargmax", "Merges two partial maxima and their indices.">;
 def TPartArgMinOp : PartArgOp<"tpartargmin", "Merges two partial minima and their indices.">;
@@ -49,4 +103,17 @@ def THistogramOp : VectorOp<"thistogram", "Counts one byte of each element, row 
   let a3 = [];
   let apart = ["src", "idx"];
   let callWhen = [When<"isMSB && !isMSB.value()", "THISTOGRAM<HistByte::BYTE_0>($dst, $src, $idx)">];
+  let a5 = [eU16, eU32];
+  // idx holds the bytes above the counted one that an element must match.
+  let rules = [
+      OneOf<["idx"], [eU8]>, OneOf<["dst"], [eU32]>, LaidOut<["src", "dst"], ["ND"]>, SameRows<"src", ["dst"]>,
+      Expect<"dst->cols >= 256", "dst to have a column for each of 256 values">,
+      Expect<"!isMSB || !byte.attr() || byte.value() == isMSB.value()", "byte and isMSB to agree">,
+      Holding<"src", [eU16], [
+          Expect<"byte.value() < 2", "byte to be 0 or 1">, SameRows<"src", ["idx"]>,
+          Expect<"isDN(idx) && idx->cols == 1", "idx to be one column-major column">]>,
+      Holding<"src", [eU32], [Where<"byte.value() < 3", "", [
+          LaidOut<["idx"], ["ND"]>,
+          Expect<"idx->rows == 3 - byte.value() && idx->cols == src->cols",
+                 "idx to have a row per higher byte, and the columns of src">]>]>];
 }

@@ -78,7 +78,7 @@ class SignalOp<string name, string text, string kind> : PTO_Op<name, text> {
   let settings = [Required<Choice<"pipe", PipeMode>>, Number<"event_id">, Number<"ffts_mode", "2">];
   let syntax = Bare<"pipe", PipeMode>.syntax #
                " `,` custom<EventId>($event_id, $event_id_dyn) attr-dict";
-  let rules = [Expect<"bool(event_id) != bool(event_id_dyn)", "expects one event id">];
+  let rules = [Form<"bool(event_id) != bool(event_id_dyn)", "one event id">];
   let pipes = "pipe.as<Pipe>()";
   let sync = kind;
 }
@@ -121,6 +121,12 @@ def SyncAllOp : PTO_Op<"syncall", "Waits until all cores of a kind arrive."> {
            "GlobalTensor<int32_t, pto::Shape<1, 1, 1, 1, 16>, pto::Stride<16, 16, 16, 16, 1>> "
            "$#view($gm_workspace);SYNCALL<$mode, $core_type>($#view, $used_cores:or0)">];
   let call = "SYNCALL<$mode, $core_type>($gm_workspace, $used_cores:or0)";
+  let rules = [
+      Form<[{mode == "hard" ? !gm_workspace && !used_cores : bool(gm_workspace)}],
+           "a workspace in soft mode, and no operands in hard mode">,
+      InGlobal<"gm_workspace">, OneOf<["gm_workspace"], [eI32]>,
+      Expect<"!isa<MemRefType>(gm_workspace.type())", "gm_workspace to be a !pto.ptr or a view">,
+      Expect<"staticElements(gm_workspace) >= 16", "gm_workspace to fill a cache line of 16 elements">];
 }
 
 def FenceOp : PTO_Op<"fence.barrier_all", "Makes earlier writes visible in global memory."> {
@@ -142,4 +148,5 @@ def CacheInvalidOp : PTO_Op<"cmo.cacheinvalid", "Writes back and drops one cache
     (`all` }] # Bare<"space", MemoryMode>.syntax # ")? attr-dict";
   let callWhen = [When<"addr", "dcci((__gm__ void*) $addr:pointer, cache_line_t::SINGLE_CACHE_LINE)">];
   let call = "dcci((__gm__ void*) 0, cache_line_t::ENTIRE_DATA_CACHE)";
+  let rules = [InGlobal<"addr">];
 }

@@ -1,0 +1,131 @@
+//===- Rules.cpp - The rules of an op record, as code and as prose --------===//
+
+#include "Rules.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
+
+#include <set>
+
+using namespace llvm;
+
+namespace {
+/// What the groups around a rule add to it.
+struct Context {
+  std::string occasion;
+  bool warns = false;
+
+  Context enter(const Record &group) const {
+    StringRef text = group.getValueAsString("text");
+    return {(text.empty() ? "" : " " + text.str()) + occasion,
+            warns || group.getValueAsBit("warns")};
+  }
+};
+} // namespace
+
+static std::vector<const Record *> getRules(const Record &op) {
+  std::vector<const Record *> rules;
+  for (StringRef field : {"kindRules", "familyRules", "rules"})
+    append_range(rules, op.getValueAsListOfDefs(field));
+  return rules;
+}
+
+static std::string withSubject(StringRef text, StringRef subject) {
+  SmallVector<StringRef> parts;
+  text.split(parts, "$_");
+  return join(parts, subject);
+}
+
+static std::set<std::string> findAll(const Regex &pattern, StringRef text) {
+  std::set<std::string> found;
+  for (SmallVector<StringRef> match; pattern.match(text, &match);
+       text = text.substr(match[0].end() - text.begin()))
+    found.insert(match[0].str());
+  return found;
+}
+
+/// Tests that are true if `condition` needs a figure that is not static.
+static std::string skipUnknown(StringRef condition) {
+  Regex figure("[[:alnum:]_]+->valid(Rows|Cols)|static[[:alpha:]]+\\([^)]+\\)");
+  std::string tests;
+  for (const std::string &use : findAll(figure, condition))
+    tests += "ShapedType::isDynamic(" + use + ") || ";
+  return tests;
+}
+
+static std::string getCheck(const Record &op, const Record &rule,
+                            StringRef subject, const Context &context) {
+  std::string condition =
+      withSubject(rule.getValueAsString("condition"), subject);
+  // Members, and words in strings, are not operands or settings.
+  std::set<std::string> words =
+      findAll(Regex("[.>\"]?[[:alnum:]_]+"), condition);
+  std::string skips;
+  auto getMentions = [&](StringRef field) {
+    unsigned mask = 0;
+    for (auto [index, member] : enumerate(op.getValueAsListOfDefs(field))) {
+      std::string name = member->getValueAsString("name").str();
+      if (!words.count(name))
+        continue;
+      mask |= 1U << index;
+      if (field == "slots" && member->getValueAsString("arity") != "One" &&
+          !rule.getValueAsBit("seesAbsence"))
+        skips += "!" + name + " || ";
+    }
+    return mask;
+  };
+  unsigned slots = getMentions("slots"), settings = getMentions("settings");
+  StringRef figure = rule.getValueAsString("figure");
+  return formatv(
+      "\n      && ({0}{1}({2}) || report(op, {{\"{3}{4}\", {5}, {6}, {7}}{8}))",
+      skips, skipUnknown(condition), condition,
+      withSubject(rule.getValueAsString("text"), subject), context.occasion,
+      slots, settings, context.warns,
+      figure.empty() ? "" : ", " + figure.str());
+}
+
+static std::string getCode(const Record &op, ArrayRef<const Record *> rules,
+                           const Context &context) {
+  std::string code = "true";
+  for (const Record *rule : rules) {
+    StringRef condition = rule->getValueAsString("condition");
+    if (rule->isSubClassOf("Where"))
+      code += formatv("\n      && ({0}!({1}) || ({2}))", skipUnknown(condition),
+                      condition,
+                      getCode(op, rule->getValueAsListOfDefs("members"),
+                              context.enter(*rule)));
+    else if (!rule->isSubClassOf("Each"))
+      code += getCheck(op, *rule, "", context);
+    else
+      for (StringRef subject : rule->getValueAsListOfStrings("subjects"))
+        code += getCheck(op, *rule, subject, context);
+  }
+  return code;
+}
+
+std::string getRuleCode(const Record &op) {
+  return getCode(op, getRules(op), {});
+}
+
+static void addPhrases(ArrayRef<const Record *> rules, const Context &context,
+                       std::vector<std::string> &phrases) {
+  for (const Record *rule : rules) {
+    if (rule->isSubClassOf("Where")) {
+      addPhrases(rule->getValueAsListOfDefs("members"), context.enter(*rule),
+                 phrases);
+      continue;
+    }
+    std::vector<StringRef> subjects = rule->getValueAsListOfStrings("subjects");
+    if (!subjects.empty() || !rule->isSubClassOf("Each"))
+      phrases.push_back(
+          withSubject(rule->getValueAsString("text"), join(subjects, ", ")) +
+          context.occasion + (context.warns ? " (warning)" : ""));
+  }
+}
+
+std::vector<std::string> getRulePhrases(const Record &op) {
+  std::vector<std::string> phrases;
+  addPhrases(getRules(op), {}, phrases);
+  return phrases;
+}

@@ -1,0 +1,15 @@
+//===- Rules.h - The rules of an op record, as code and as prose -*- C++
+//-*-===//
+
+#ifndef PTO_TBLGEN_RULES_H
+#define PTO_TBLGEN_RULES_H
+
+#include "llvm/TableGen/Record.h"
+
+/// A C++ expression that reports what `op` breaks, and is false on an error.
+std::string getRuleCode(const llvm::Record &op);
+
+/// One phrase per rule of `op`, to follow the word "expects".
+std::vector<std::string> getRulePhrases(const llvm::Record &op);
+
+#endif // PTO_TBLGEN_RULES_H
