@@ -1,53 +1,131 @@
-//===- Main.cpp - Options, files and exit codes ---------------------------===//
+//===- Main.cpp - Runs the tasks of a command line, and exits -------------===//
+
+#include "Files.h"
 
 #include "mlir/IR/MLIRContext.h"
-#include "pto/Driver/Driver.h"
-#include "llvm/Support/CommandLine.h"
-#include "llvm/Support/Error.h"
-#include "llvm/Support/raw_ostream.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Threading.h"
+#include "llvm/Support/thread.h"
+
+#include <atomic>
+#include <csignal>
+#include <mutex>
+#include <unistd.h>
 
 using namespace mlir;
-namespace cl = llvm::cl;
+using namespace mlir::pto;
+
+namespace {
+/// What a task has to say, held back until the tasks before it have spoken.
+struct Outcome {
+  bool succeeded = false;
+  std::string messages, memoryPlan;
+};
+} // namespace
+
+static Outcome run(const Task &task, const Options &options,
+                   MLIRContext &context) {
+  Outcome outcome;
+  llvm::raw_string_ostream messages(outcome.messages);
+  std::unique_ptr<llvm::MemoryBuffer> input = readInput(task.input, messages);
+  if (!input)
+    return outcome;
+  Outputs outputs;
+  if (succeeded(translate(*input, context, options, outputs, messages)))
+    outcome.succeeded =
+        succeeded(writeOutputs({{task.sourceMap, outputs.sourceMap},
+                                {task.report, outputs.report},
+                                {task.code, outputs.code}},
+                               messages));
+  else if (!outputs.report.empty()) // It shows where the translation failed.
+    (void)writeOutputs({{task.report, outputs.report}}, messages);
+
+  if (llvm::any_of(
+          std::array<StringRef, 3>{task.code, task.sourceMap, task.report},
+          isStandardOutput))
+    messages << outputs.memoryPlan;
+  else
+    outcome.memoryPlan = std::move(outputs.memoryPlan);
+  return outcome;
+}
+
+/// Returns whether the task and its printing succeeded.
+static bool print(const Outcome &outcome, StringRef heading = "") {
+  llvm::errs() << outcome.messages;
+  return (outcome.memoryPlan.empty() ||
+          succeeded(writeOutputs({{"-", heading}, {"-", outcome.memoryPlan}},
+                                 llvm::errs()))) &&
+         outcome.succeeded;
+}
+
+static bool runInParallel(ArrayRef<Task> tasks, const Request &request) {
+  std::vector<std::optional<Outcome>> outcomes(tasks.size());
+  std::atomic<size_t> started = 0;
+  std::mutex printing;
+  size_t finished = 0, printed = 0, failures = 0;
+  bool showsProgress = llvm::sys::Process::StandardErrIsDisplayed();
+
+  auto finish = [&](size_t index, Outcome outcome) {
+    std::scoped_lock lock(printing);
+    outcomes[index] = std::move(outcome);
+    if (showsProgress)
+      llvm::errs() << "\r\033[K";
+    for (; printed < tasks.size() && outcomes[printed]; ++printed)
+      failures += !print(*outcomes[printed], tasks[printed].input + ":\n");
+    if (++finished < tasks.size() && showsProgress)
+      llvm::errs() << ("[" + Twine(finished) + "/" + Twine(tasks.size()) +
+                       "] translated")
+                          .str();
+  };
+  auto work = [&] {
+    for (size_t index = started++; index < tasks.size(); index = started++) {
+      MLIRContext context(MLIRContext::Threading::DISABLED);
+      finish(index, run(tasks[index], request.options, context));
+    }
+  };
+
+  size_t jobs = std::min<size_t>(
+      tasks.size(),
+      llvm::ThreadPoolStrategy{.ThreadsRequested = request.jobs, .Limit = true}
+          .compute_thread_count());
+  std::vector<llvm::thread> workers;
+  while (workers.size() < jobs)
+    workers.emplace_back(std::optional(callerStackBytes), work);
+  for (llvm::thread &worker : workers)
+    worker.join();
+  if (failures)
+    llvm::errs() << "ptoas: " << failures << " of " << tasks.size()
+                 << " inputs failed\n";
+  return !failures;
+}
+
+[[noreturn]] static void reportOutOfMemory() {
+  constexpr llvm::StringLiteral message = "ptoas: error: out of memory\n";
+  std::ignore = write(STDERR_FILENO, message.data(), message.size());
+  _exit(1);
+}
 
 int main(int argc, char **argv) {
-  pto::Options options;
-  cl::opt<std::string> input(cl::Positional, cl::Required);
-  cl::opt<std::string> output("o", cl::init("-"));
-  cl::opt<std::string> arch("pto-arch"), level("pto-level", cl::init("2"));
-  auto addSwitch = [](StringRef name, bool &value) {
-    return std::make_unique<cl::opt<bool, true>>(name, cl::location(value));
-  };
-  [[maybe_unused]] auto switches = {
-      addSwitch("emit-pto-ir", options.emitIR),
-      addSwitch("enable-insert-sync", options.insertSync),
-      addSwitch("enable-inject-barrier-all-sync", options.barrierAllSync),
-      addSwitch("verify-sync", options.verifySync),
-      addSwitch("explain-sync", options.explainSync),
-      addSwitch("print-memory-plan", options.printMemoryPlan),
-      addSwitch("name-hints", options.nameHints),
-      addSwitch("provenance", options.provenance),
-      addSwitch("line-directives", options.lineDirectives)};
-  cl::ParseCommandLineOptions(argc, argv);
-  options.arch = pto::parseArch(arch);
-  options.level = level.back() - '0';
+  // A closed pipe or a file past its quota is then an error like any other.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::set_new_handler(reportOutOfMemory);
+  llvm::install_bad_alloc_error_handler(
+      [](void *, const char *, bool) { reportOutOfMemory(); });
 
-  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(input);
-  if (!buffer) {
-    llvm::errs() << input << ": error: " << buffer.getError().message() << "\n";
+  FailureOr<Request> request = parseCommandLine({argv + 1, argv + argc});
+  if (failed(request))
     return 1;
-  }
+  if (!request->answer.empty())
+    return failed(writeOutputs({{"-", request->answer}}, llvm::errs()));
+  FailureOr<std::vector<Task>> tasks = planTasks(*request);
+  if (failed(tasks))
+    return 1;
+  if (tasks->size() > 1)
+    return !runInParallel(*tasks, *request);
+
+  // Freeing the IR and its context would only delay the exit.
+  request->options.skipTeardown = true;
   MLIRContext context(MLIRContext::Threading::DISABLED);
-  pto::Outputs outputs;
-  if (failed(pto::translate(std::move(*buffer), context, options, outputs,
-                            llvm::errs())))
-    return 1;
-  llvm::errs() << outputs.memoryPlan;
-  if (llvm::Error error = llvm::writeToOutput(output, [&](raw_ostream &os) {
-        os << outputs.code;
-        return llvm::Error::success();
-      })) {
-    llvm::errs() << "error: " << toString(std::move(error)) << "\n";
-    return 1;
-  }
-  return 0;
+  _exit(!print(run(tasks->front(), request->options, context)));
 }

@@ -1,5 +1,7 @@
 //===- UnknownOps.cpp - Explains an op name that the dialect lacks --------===//
 
+#include "pto/Dialect/UnknownOps.h"
+
 #include "pto/Dialect/Dialect.h"
 
 using namespace mlir;
@@ -16,15 +18,22 @@ static bool isMicroOp(StringRef name) {
 }
 
 /// The registered op whose name is nearest, if one is near.
-static StringRef findNearest(OperationName unknown, MLIRContext *context) {
-  StringRef name = unknown.stripDialect(), nearest;
+static StringRef findNearest(StringRef name, MLIRContext *context) {
+  context->loadAllAvailableDialects();
+  std::string lower = name.take_front(100).lower();
+  StringRef nearest, bare = lower;
+  bare = bare.substr(bare.find('.') + 1);
   unsigned least = 3;
-  for (RegisteredOperationName op :
-       context->getRegisteredOperationsByDialect("pto")) {
-    // A stray `t` in front is the commonest slip, as in `tmgather`.
-    unsigned distance = name.substr(1) == op.stripDialect()
-                            ? 0
-                            : name.edit_distance(op.stripDialect(), true, 3);
+  for (RegisteredOperationName op : context->getRegisteredOperations()) {
+    if (op.getDialectNamespace() == "emitc")
+      continue;
+    unsigned distance = op.getStringRef().edit_distance(lower, true, least);
+    // The commonest slips are a stray `t` in front, as in `tmgather`, and a
+    // missing or wrong dialect.
+    if (bare.substr(1) == op.stripDialect() && bare.starts_with("t"))
+      distance = 0;
+    else if (bare == op.stripDialect())
+      distance = std::min(distance, 2u);
     if (distance < least) {
       least = distance;
       nearest = op.getStringRef();
@@ -33,16 +42,19 @@ static StringRef findNearest(OperationName unknown, MLIRContext *context) {
   return nearest;
 }
 
+std::string pto::explainUnknownOp(StringRef name, MLIRContext *context) {
+  if (name.starts_with("pto.") && isMicroOp(name.split('.').second))
+    return "belongs to the vector micro-op back end (vpto, SIMT), which is not "
+           "supported";
+  StringRef nearest = findNearest(name, context);
+  if (nearest.empty())
+    return "is unknown";
+  return "is unknown; did you mean '" + nearest.str() + "'?";
+}
+
 static ParseResult refuse(OpAsmParser &parser, OperationState &state) {
-  InFlightDiagnostic error = parser.emitError(parser.getNameLoc());
-  if (isMicroOp(state.name.stripDialect()))
-    return error << "belongs to the vector micro-op back end (vpto, SIMT), "
-                    "which is not supported";
-  error << "is unknown";
-  if (StringRef nearest = findNearest(state.name, parser.getContext());
-      !nearest.empty())
-    error << "; did you mean '" << nearest << "'?";
-  return error;
+  return parser.emitError(parser.getNameLoc())
+         << explainUnknownOp(state.name.getStringRef(), parser.getContext());
 }
 
 std::optional<Dialect::ParseOpHook>

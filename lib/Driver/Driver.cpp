@@ -9,49 +9,31 @@
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "pto/Dialect/Attributes.h"
+#include "pto/Driver/Diagnostics.h"
+#include "pto/Driver/Input.h"
 #include "pto/Driver/Pipeline.h"
 #include "pto/Naming/Origins.h"
 #include "pto/Transforms/Transforms.h"
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/thread.h"
 
 using namespace mlir;
 using namespace mlir::pto;
 
-/// Prints `file:line:column: error: message (from front.py:line:column)`, so
-/// that the first line alone names both places, and then the line at fault.
-static void print(const Diagnostic &diagnostic, llvm::SourceMgr &sources,
-                  raw_ostream &os) {
-  std::string message = diagnostic.str();
-  if (FileLineColLoc from = getFrontendPosition(diagnostic.getLocation()))
-    llvm::raw_string_ostream(message)
-        << " (from " << from.getFilename().getValue() << ':' << from.getLine()
-        << ':' << from.getColumn() << ')';
-  // By `DiagnosticSeverity`.
-  static constexpr llvm::SourceMgr::DiagKind kinds[] = {
-      llvm::SourceMgr::DK_Note, llvm::SourceMgr::DK_Warning,
-      llvm::SourceMgr::DK_Error, llvm::SourceMgr::DK_Remark};
-  TextPosition position = getTextPosition(diagnostic.getLocation());
-  SMLoc at = sources.FindLocForLineAndColumn(sources.getMainFileID(),
-                                             position.line, position.column);
-  sources.PrintMessage(
-      os,
-      at.isValid() ? at
-                   : SMLoc::getFromPointer(
-                         sources.getMemoryBuffer(sources.getMainFileID())
-                             ->getBufferStart()),
-      kinds[unsigned(diagnostic.getSeverity())], message);
-  for (const Diagnostic &note : diagnostic.getNotes())
-    print(note, sources, os);
-}
-
 /// Verifies only after origins are attached, so that errors cite them.
 static OwningOpRef<ModuleOp> parse(llvm::SourceMgr &sources,
-                                   MLIRContext &context) {
+                                   MLIRContext &context,
+                                   DiagnosticPrinter &printer) {
   Block block;
   AsmParserState state;
   ParserConfig config(&context, /*verifyAfterParse=*/false);
   if (failed(parseAsmSourceFile(sources, &block, config, &state)))
     return nullptr;
+  if (block.empty()) {
+    (void)printer.error(nullptr,
+                        "expected a module or function, found an empty file");
+    return nullptr;
+  }
   attachOrigins(state, sources);
   OwningOpRef<ModuleOp> module =
       mlir::detail::constructContainerOpForParserIfNecessary<ModuleOp>(
@@ -61,21 +43,18 @@ static OwningOpRef<ModuleOp> parse(llvm::SourceMgr &sources,
   return module && succeeded(verify(*module)) ? std::move(module) : nullptr;
 }
 
-LogicalResult pto::translate(std::unique_ptr<llvm::MemoryBuffer> input,
-                             MLIRContext &context, const Options &options,
-                             Outputs &outputs, raw_ostream &diagnostics) {
+static LogicalResult run(llvm::SourceMgr &sources, MLIRContext &context,
+                         const Options &options, Outputs &outputs,
+                         DiagnosticPrinter &printer) {
   DialectRegistry registry;
   registerDialects(registry);
   context.appendDialectRegistry(registry);
   context.loadDialect<PTODialect, arith::ArithDialect>();
   context.printOpOnDiagnostic(false);
 
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(std::move(input), SMLoc());
-  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
-    print(diagnostic, sources, diagnostics);
-  });
-  OwningOpRef<ModuleOp> module = parse(sources, context);
+  ScopedDiagnosticHandler handler(
+      &context, [&](Diagnostic &diagnostic) { printer.print(diagnostic); });
+  OwningOpRef<ModuleOp> module = parse(sources, context, printer);
   if (!module)
     return failure();
 
@@ -93,5 +72,34 @@ LogicalResult pto::translate(std::unique_ptr<llvm::MemoryBuffer> input,
     module->print(os);
   }
   outputs = std::move(job.outputs);
+  if (options.skipTeardown)
+    module.release();
+  return result;
+}
+
+LogicalResult pto::translate(llvm::MemoryBufferRef input, MLIRContext &context,
+                             const Options &options, Outputs &outputs,
+                             raw_ostream &diagnostics) {
+  StringRef text = input.getBuffer();
+  text.consume_front("\xef\xbb\xbf"); // A byte-order mark.
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBuffer(text, input.getBufferIdentifier()),
+      SMLoc());
+  DiagnosticPrinter printer(sources, diagnostics);
+  FailureOr<size_t> stack = checkInput(text, printer);
+  if (failed(stack))
+    return failure();
+
+  LogicalResult result = failure();
+  auto work = [&] {
+    result = run(sources, context, options, outputs, printer);
+  };
+  // Most kernels fit the caller's stack, and so need not pay for a thread.
+  if (*stack <= callerStackBytes / 2)
+    work();
+  else
+    llvm::thread(std::optional<unsigned>(callerStackBytes + *stack), work)
+        .join();
   return result;
 }

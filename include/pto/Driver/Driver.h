@@ -41,6 +41,9 @@ struct Options {
 
   bool report = false;
 
+  /// Leave the IR in memory, for a process that is about to exit.
+  bool skipTeardown = false;
+
   /// Called before the stages run, to add IR printing or timing.
   std::function<LogicalResult(PassManager &)> instrument;
 };
@@ -53,11 +56,14 @@ struct Outputs {
   std::string report;
 };
 
-/// Translates one input in `context`, which serves no other. The caller may
-/// leave the context undestroyed, to save time before it exits.
-LogicalResult translate(std::unique_ptr<llvm::MemoryBuffer> input,
-                        MLIRContext &context, const Options &options,
-                        Outputs &outputs, raw_ostream &diagnostics);
+/// The stack that a thread which calls `translate` must have: Linux's default.
+constexpr unsigned callerStackBytes = 8 << 20;
+
+/// Translates one input, which a NUL must follow, in `context`, which serves no
+/// other.
+LogicalResult translate(llvm::MemoryBufferRef input, MLIRContext &context,
+                        const Options &options, Outputs &outputs,
+                        raw_ostream &diagnostics);
 
 } // namespace mlir::pto
 

@@ -1,0 +1,306 @@
+//===- CommandLine.cpp - What the user asked for --------------------------===//
+//
+// A constant table stands in for llvm::cl, which registers every option at
+// start-up, wants values in one letter case and lists LLVM's options as ours.
+//
+//===----------------------------------------------------------------------===//
+
+#include "CommandLine.h"
+
+#include "MLIROptions.h"
+#include "pto/Driver/Diagnostics.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Error.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+
+static constexpr llvm::StringLiteral help =
+    R"(usage: ptoas [options] kernel.pto [-o kernel.cpp]
+Translates PTO IR to C++ that calls pto-isa. '-' is standard input or output.
+
+  --pto-arch=a3|a5           the chip (default: the module's, else a3)
+  --pto-level=1|2|3          1, 2 (default): plan addresses; 3: they are given
+  --enable-insert-sync       order the pipes with flags
+  --enable-inject-barrier-all-sync   order them with full barriers: safe, slow
+  --verify-sync              fail on a race or a wait that can hang
+  --explain-sync             comment on what each flag protects
+  --print-memory-plan        list each tile's address and live range
+  --name-hints=false         number the variables instead of naming them
+  --provenance=false         leave out the comments that cite the source
+  --line-directives          point compilers at the source with #line
+  --source-map=FILE          write JSON that maps the C++ to its source
+  --report=FILE              write a page that draws the kernel
+  --emit-pto-ir              print the IR before lowering, instead of C++
+  --disable-infer-layout     do not infer the layouts of views
+  --output-dir=DIR, -j N     translate several inputs into DIR, N at a time
+  @FILE, --help, --version   read arguments from FILE; this text; the version
+
+example: ptoas kernel.pto -o kernel.cpp --enable-insert-sync --pto-arch=a3
+)";
+
+/// Clients test the number after the name, which is the level of the interface.
+static constexpr llvm::StringLiteral version =
+    "ptoas 0.60 (interface level; release " PTOAS_VERSION
+    ", LLVM " LLVM_VERSION_STRING ")\n";
+
+namespace {
+/// A request, and the switches that matter only once all have been read.
+struct Settings : Request {
+  bool graphSync = false, bufferIdSync = false;
+};
+
+enum class Kind {
+  /// May be followed by `true` or `false`, which is passed in lower case.
+  Switch,
+  Valued,
+  /// Tunes an optimisation that we lack: accepted with a warning.
+  IdleSwitch,
+  IdleValued,
+};
+
+struct Flag {
+  llvm::StringLiteral name;
+  Kind kind;
+  /// Returns whether the value is one that it expects.
+  bool (*set)(Settings &, StringRef value) = [](Settings &, StringRef) {
+    return true;
+  };
+  llvm::StringLiteral expected = "";
+};
+} // namespace
+
+template <bool Options::*Field, bool WhenOn = true>
+static bool setOption(Settings &settings, StringRef value) {
+  settings.options.*Field = (value == "true") == WhenOn;
+  return true;
+}
+
+template <bool Settings::*Field>
+static bool setSwitch(Settings &settings, StringRef value) {
+  settings.*Field = value == "true";
+  return true;
+}
+
+template <std::string Request::*Field>
+static bool setPath(Settings &settings, StringRef value) {
+  settings.*Field = value;
+  return !value.empty();
+}
+
+template <const llvm::StringLiteral &Text>
+static bool setAnswer(Settings &settings, StringRef) {
+  settings.answer = Text;
+  return true;
+}
+
+static bool setArch(Settings &settings, StringRef value) {
+  settings.options.arch = parseArch(value);
+  return settings.options.arch.has_value();
+}
+
+static bool readNumber(StringRef text, unsigned &number, unsigned most) {
+  return !text.getAsInteger(10, number) && number >= 1 && number <= most;
+}
+
+static bool setLevel(Settings &settings, StringRef value) {
+  value.consume_front_insensitive("level");
+  return readNumber(value, settings.options.level, 3);
+}
+
+static bool setEventIds(Settings &settings, StringRef value) {
+  return readNumber(value, settings.options.eventIds, numEventIds);
+}
+
+static bool setJobs(Settings &settings, StringRef value) {
+  return readNumber(value, settings.jobs, UINT_MAX);
+}
+
+static bool isBackend(Settings &, StringRef value) {
+  return value.equals_insensitive("emitc");
+}
+
+static bool isPlanner(Settings &, StringRef value) {
+  return value.equals_insensitive("legacy") ||
+         value.equals_insensitive("modern");
+}
+
+static constexpr Flag flags[] = {
+    {"o", Kind::Valued, setPath<&Request::output>, "a path"},
+    {"pto-arch", Kind::Valued, setArch, "a2, a2a3, a3 or a5"},
+    {"pto-level", Kind::Valued, setLevel, "level1, level2 or level3"},
+    {"enable-insert-sync", Kind::Switch, setOption<&Options::insertSync>},
+    {"enable-inject-barrier-all-sync", Kind::Switch,
+     setOption<&Options::barrierAllSync>},
+    {"verify-sync", Kind::Switch, setOption<&Options::verifySync>},
+    {"explain-sync", Kind::Switch, setOption<&Options::explainSync>},
+    {"print-memory-plan", Kind::Switch, setOption<&Options::printMemoryPlan>},
+    {"name-hints", Kind::Switch, setOption<&Options::nameHints>},
+    {"provenance", Kind::Switch, setOption<&Options::provenance>},
+    {"line-directives", Kind::Switch, setOption<&Options::lineDirectives>},
+    {"source-map", Kind::Valued, setPath<&Request::sourceMap>, "a path"},
+    {"report", Kind::Valued, setPath<&Request::report>, "a path"},
+    {"emit-pto-ir", Kind::Switch, setOption<&Options::emitIR>},
+    {"disable-infer-layout", Kind::Switch,
+     setOption<&Options::inferLayouts, false>},
+    {"output-dir", Kind::Valued, setPath<&Request::outputDir>, "a path"},
+    {"j", Kind::Valued, setJobs, "a positive number"},
+    {"jobs", Kind::Valued, setJobs, "a positive number"},
+    {"h", Kind::Switch, setAnswer<help>},
+    {"help", Kind::Switch, setAnswer<help>},
+    {"version", Kind::Switch, setAnswer<version>},
+
+    // Choices among algorithms, all served by our one of each.
+    {"pto-backend", Kind::Valued, isBackend, "emitc"},
+    {"enable-graph-sync-solver", Kind::Switch, setSwitch<&Settings::graphSync>},
+    {"graph-sync-solver-event-id-max", Kind::Valued, setEventIds,
+     "a number from 1 to 8"},
+    {"enable-bufid_sync", Kind::Switch, setSwitch<&Settings::bufferIdSync>},
+    {"plan-memory-impl", Kind::Valued, isPlanner, "legacy or modern"},
+    {"plan-memory-order-by-size", Kind::Switch},
+
+    {"enable-op-fusion", Kind::IdleSwitch},
+    {"enable-unroll-after-loop-fusion", Kind::IdleSwitch},
+    {"enable-vfsim-costmodel-optimization", Kind::IdleSwitch},
+    {"dump-vfsim-unroll-test", Kind::IdleSwitch},
+    {"enable-shape-inference", Kind::IdleSwitch},
+    {"enable-multi-buffer-lowering", Kind::IdleSwitch},
+    {"enable-bufid-sync-debug", Kind::IdleSwitch},
+    {"emit-addptr-trace", Kind::IdleSwitch},
+    {"pto-insert-sync-debug", Kind::IdleValued},
+    {"cann-output-version", Kind::IdleValued},
+};
+
+static bool belongsToMicroOpBackend(StringRef name) {
+  static constexpr llvm::StringLiteral words[] = {
+      "vpto",           "vmi",      "simt",     "seam-ir",
+      "tile-op-expand", "tilelang", "tile-lib", "ptodsl"};
+  return llvm::any_of(
+      words, [&](StringRef word) { return name.contains_insensitive(word); });
+}
+
+static void printMessage(raw_ostream &os, StringRef severity,
+                         const Twine &message) {
+  std::string line;
+  llvm::raw_string_ostream stream(line);
+  printInert(stream << "ptoas: " << severity << ": ", message.str());
+  os << line + "\n";
+}
+
+LogicalResult pto::printError(raw_ostream &os, const Twine &message) {
+  printMessage(os, "error", message);
+  return failure();
+}
+
+static LogicalResult refuse(const Twine &message) {
+  return printError(llvm::errs(), message);
+}
+
+static LogicalResult refuseMicroOps(const Twine &option) {
+  return refuse(
+      "'" + option +
+      "' belongs to the vector micro-op back end (vpto, SIMT), which is "
+      "not supported; only --pto-backend=emitc is");
+}
+
+static LogicalResult refuseUnknown(StringRef spelling, StringRef name) {
+  if (belongsToMicroOpBackend(name))
+    return refuseMicroOps(spelling);
+  std::string lower = name.lower();
+  auto getDistance = [&](const Flag &flag) {
+    return flag.name.edit_distance(lower);
+  };
+  const Flag *nearest =
+      llvm::min_element(flags, [&](const Flag &a, const Flag &b) {
+        return getDistance(a) < getDistance(b);
+      });
+  if (getDistance(*nearest) > name.size() / 3)
+    return refuse("unknown option '" + spelling + "'; see --help");
+  return refuse("unknown option '" + spelling + "'; did you mean '--" +
+                nearest->name + "'?");
+}
+
+static StringRef normaliseTruth(StringRef value) {
+  return llvm::StringSwitch<StringRef>(value)
+      .CasesLower({"true", "1", "on", "yes"}, "true")
+      .CasesLower({"false", "0", "off", "no"}, "false")
+      .Default("");
+}
+
+/// Applies `word`, which takes its value from `rest` if it has none of its own.
+static LogicalResult readOption(StringRef word, ArrayRef<const char *> &rest,
+                                Settings &settings) {
+  auto [spelling, value] = word.split('=');
+  bool hasValue = spelling.size() < word.size();
+  StringRef name = spelling.drop_front(spelling.starts_with("--") ? 2 : 1);
+  if (word.starts_with("-j") && word.size() > 2 && llvm::isDigit(word[2])) {
+    name = "j";
+    value = word.drop_front(2);
+    hasValue = true;
+  }
+  const Flag *flag = llvm::find_if(
+      flags, [&](const Flag &known) { return known.name == name; });
+  if (flag == std::end(flags))
+    return refuseUnknown(spelling, name);
+
+  bool isSwitch = flag->kind == Kind::Switch || flag->kind == Kind::IdleSwitch;
+  if (!hasValue && !rest.empty()) {
+    StringRef next = rest.front();
+    // A forgotten value must not swallow the next option.
+    hasValue = isSwitch ? next.equals_insensitive("true") ||
+                              next.equals_insensitive("false")
+                        : !next.starts_with("--");
+    if (hasValue)
+      value = rest.consume_front();
+  }
+  StringRef plain = !isSwitch  ? value
+                    : hasValue ? normaliseTruth(value)
+                               : "true";
+  if (plain.empty() || !flag->set(settings, plain)) {
+    if (name == "pto-backend" && belongsToMicroOpBackend(value))
+      return refuseMicroOps(spelling + "=" + value);
+    StringRef expected = isSwitch ? "true or false" : StringRef(flag->expected);
+    return refuse("'" + spelling + "' expects " +
+                  (expected.empty() ? "a value" : expected) + ", found " +
+                  (value.empty() ? "nothing" : "'" + value.str() + "'"));
+  }
+  if (flag->kind == Kind::IdleValued ||
+      (flag->kind == Kind::IdleSwitch && plain == "true"))
+    printMessage(llvm::errs(), "warning",
+                 "'" + spelling + "' is accepted but does nothing");
+  return success();
+}
+
+FailureOr<Request> pto::parseCommandLine(ArrayRef<const char *> arguments) {
+  llvm::BumpPtrAllocator storage;
+  SmallVector<const char *> words(arguments), mlirWords;
+  if (llvm::any_of(words, [](const char *word) { return *word == '@'; }))
+    if (llvm::Error error = llvm::cl::ExpansionContext(
+                                storage, llvm::cl::TokenizeGNUCommandLine)
+                                .expandResponseFiles(words))
+      return refuse(toString(std::move(error)));
+
+  Settings settings;
+  for (ArrayRef<const char *> rest = words; !rest.empty();) {
+    StringRef word = rest.consume_front();
+    if (word == "--") {
+      llvm::append_range(settings.inputs, std::exchange(rest, {}));
+    } else if (word == "-" || !word.starts_with("-")) {
+      settings.inputs.emplace_back(word);
+    } else if (word.ltrim('-').starts_with("mlir-")) {
+      mlirWords.push_back(word.data());
+      if (!rest.empty() && takesNextWord(word))
+        mlirWords.push_back(rest.consume_front());
+    } else if (failed(readOption(word, rest, settings))) {
+      return failure();
+    }
+  }
+  if (!mlirWords.empty() && failed(applyMLIROptions(mlirWords, settings)))
+    return failure();
+  settings.options.insertSync |= settings.graphSync || settings.bufferIdSync;
+  settings.options.sourceMap = !settings.sourceMap.empty();
+  settings.options.report = !settings.report.empty();
+  return Request(std::move(settings));
+}

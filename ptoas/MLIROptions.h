@@ -1,0 +1,23 @@
+//===- MLIROptions.h - MLIR's own options, which print IR and time stages -*-
+//C++ -*-===//
+//
+// They are registered only when one is given, since that slows start-up.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTOAS_MLIROPTIONS_H
+#define PTOAS_MLIROPTIONS_H
+
+#include "CommandLine.h"
+
+namespace mlir::pto {
+
+/// Whether `word` is an option of MLIR's that lacks the value it needs.
+bool takesNextWord(StringRef word);
+
+/// Makes `request` honour the `--mlir-*` options in `words`.
+LogicalResult applyMLIROptions(ArrayRef<const char *> words, Request &request);
+
+} // namespace mlir::pto
+
+#endif // PTOAS_MLIROPTIONS_H
