@@ -3,4 +3,4 @@ pto_library(PTODriver
   Driver.cpp
   Input.cpp
   Pipeline.cpp
-  LINKS PTONaming PTOTransforms MLIREmitCDialect MLIRPass)
+  LINKS PTOMemory PTONaming PTOTransforms MLIREmitCDialect MLIRPass)

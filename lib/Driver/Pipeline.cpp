@@ -25,6 +25,22 @@ static LogicalResult plain(ModuleOp module, Job &) {
     return Function(module);
 }
 
+static bool showsMemory(const Options &options) {
+  return options.printMemoryPlan || options.report;
+}
+
+static LogicalResult runMemoryStage(ModuleOp module, Job &job) {
+  LogicalResult result = success();
+  if (job.options.level == 3)
+    job.memoryPlan = describeMemory(module);
+  else
+    result = planMemory(module,
+                        showsMemory(job.options) ? &job.memoryPlan : nullptr);
+  if (job.options.printMemoryPlan)
+    job.outputs.memoryPlan = formatMemoryPlan(job.memoryPlan);
+  return result;
+}
+
 static constexpr Stage stages[] = {
     {"pto-select-chip", "Flatten modules and fix the chip", always,
      [](ModuleOp module, Job &job) {
@@ -34,6 +50,11 @@ static constexpr Stage stages[] = {
      plain<foldConstants>},
     {"pto-verify-ops", "Check each op against its record", always,
      plain<verifyOps>},
+    {"pto-plan-memory", "Give each tile an address",
+     [](const Options &options) {
+       return options.level < 3 || showsMemory(options);
+     },
+     runMemoryStage},
 };
 
 ArrayRef<Stage> pto::getStages() { return stages; }

@@ -6,6 +6,7 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 #include "pto/Driver/Driver.h"
+#include "pto/Memory/MemoryPlan.h"
 
 namespace mlir::pto {
 
@@ -13,6 +14,8 @@ namespace mlir::pto {
 struct Job {
   Options options;
   Outputs outputs;
+  /// Filled only if it is printed or reported.
+  MemoryPlan memoryPlan = {};
 };
 
 struct Stage {

@@ -1,0 +1,66 @@
+//===- MemoryPlan.h - Where tiles lie, and when -----------------*- C++ -*-===//
+//
+// A plan is plain data that outlives the IR. docs/memory-planning.md explains
+// how addresses are chosen.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTO_MEMORY_MEMORYPLAN_H
+#define PTO_MEMORY_MEMORYPLAN_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "pto/Target/Chip.h"
+
+namespace mlir::pto {
+
+/// Moments of a function, both ends included. Step `n` reads at moment `2n` and
+/// writes at `2n + 1`, so a result may begin where an operand has just ended.
+struct Span {
+  unsigned begin, end;
+};
+
+struct PlannedTile {
+  std::string name;
+  /// The line that declares it.
+  unsigned line;
+  Memory memory;
+  /// Absent if it is computed at run time.
+  std::optional<int64_t> address;
+  int64_t bytes;
+  /// Ordered and disjoint; empty if nothing touches its bytes.
+  SmallVector<Span, 1> live;
+};
+
+struct MemoryUse {
+  Memory memory;
+  /// The bytes that tiles may take, and the end of the highest tile.
+  int64_t capacity, extent;
+  /// The most bytes that are live at once, and the first such moment.
+  int64_t peak;
+  unsigned peakMoment;
+};
+
+struct FunctionPlan {
+  std::string name;
+  /// The source line of each step: an op that touches tiles, or an edge of a
+  /// loop or a branch.
+  std::vector<unsigned> stepLines;
+  std::vector<PlannedTile> tiles;
+  SmallVector<MemoryUse> memories;
+};
+
+using MemoryPlan = std::vector<FunctionPlan>;
+
+/// Gives every tile and reserved buffer an address. Callees must come before
+/// their callers. Fills `plan` unless it is null, on overflow too.
+LogicalResult planMemory(ModuleOp module, MemoryPlan *plan);
+
+/// The plan of a module whose addresses are given.
+MemoryPlan describeMemory(ModuleOp module);
+
+/// The text of --print-memory-plan.
+std::string formatMemoryPlan(const MemoryPlan &plan);
+
+} // namespace mlir::pto
+
+#endif // PTO_MEMORY_MEMORYPLAN_H

@@ -1,0 +1,108 @@
+//===- Describe.cpp - Buffers as plain data and as text -------------------===//
+
+#include "Describe.h"
+
+#include "Placement.h"
+#include "pto/Dialect/Attributes.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+
+static unsigned getLine(Operation *op) {
+  return getTextPosition(op->getLoc()).line;
+}
+
+std::string pto::getName(const Buffer &buffer) {
+  if (auto call = dyn_cast<func::CallOp>(buffer.op))
+    return ("@" + call.getCallee()).str();
+  StringRef name = getSpelling(buffer.op->getResult(0));
+  if (!name.empty())
+    return name.str();
+  if (!isa<TileBufType>(buffer.op->getResult(0).getType()))
+    return "(buffer)";
+  return "(scratch)";
+}
+
+FunctionPlan pto::describeTiles(func::FuncOp function, const Liveness &liveness,
+                                ArrayRef<Buffer> buffers) {
+  FunctionPlan plan;
+  plan.name = function.getName();
+  // An implicit terminator has the position of the op around it.
+  unsigned line = 0;
+  for (const Liveness::Step &step : liveness.steps)
+    plan.stepLines.push_back(line = std::max(line, getLine(step.op)));
+  for (const Buffer &buffer : buffers)
+    plan.tiles.push_back({getName(buffer), getLine(buffer.op), buffer.memory,
+                          buffer.address, buffer.bytes, buffer.live});
+  return plan;
+}
+
+MemoryPlan pto::describeMemory(ModuleOp module) {
+  MemoryPlan plan;
+  const Chip &chip = getChip(module);
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (function.isExternal())
+      continue;
+    Liveness liveness(function, TiedParameters());
+    plan.push_back(describeTiles(function, liveness, liveness.buffers));
+    std::array<std::vector<Item>, numMemories> items;
+    for (const Buffer &buffer : liveness.buffers) {
+      Item &item = items[unsigned(buffer.memory)].emplace_back();
+      item.bytes = buffer.bytes;
+      item.address = buffer.address.value_or(0);
+      item.isFixed = buffer.address.has_value();
+      item.live = buffer.live;
+    }
+    for (auto [index, used] : llvm::enumerate(items))
+      if (!used.empty()) {
+        Pressure peak = getPeakPressure(used);
+        plan.back().memories.push_back(
+            {Memory(index), chip[Memory(index)].bytes, getExtent(used),
+             peak.bytes, peak.moment});
+      }
+  }
+  return plan;
+}
+
+static void print(const FunctionPlan &plan, raw_ostream &os) {
+  auto spell = [](Memory memory) { return modes::MemoryMode[memory].spelling; };
+  os << "memory plan of @" << plan.name << "\n";
+  for (const MemoryUse &use : plan.memories)
+    os << llvm::formatv(
+        "  {0}: {1} of {2} bytes; at most {3} live, at line {4}\n",
+        spell(use.memory), use.extent, use.capacity, use.peak,
+        plan.stepLines[use.peakMoment / 2]);
+  size_t width = 4;
+  for (const PlannedTile &tile : plan.tiles)
+    width = std::max(width, tile.name.size());
+  auto printRow = [&](StringRef name, StringRef memory, auto address,
+                      auto bytes) {
+    os << "  " << llvm::left_justify(name, width)
+       << llvm::formatv("  {0,-7} {1,7} {2,7}  ", memory, address, bytes);
+  };
+  printRow("tile", "memory", "address", "bytes");
+  os << "live at lines\n";
+  for (const PlannedTile &tile : plan.tiles) {
+    printRow(tile.name, spell(tile.memory),
+             tile.address ? std::to_string(*tile.address) : "?", tile.bytes);
+    SmallVector<Span> lines;
+    for (Span span : tile.live)
+      lines.push_back(
+          {plan.stepLines[span.begin / 2], plan.stepLines[span.end / 2]});
+    joinSpans(lines);
+    llvm::interleaveComma(
+        lines, os, [&](Span span) { os << span.begin << "-" << span.end; });
+    os << (lines.empty() ? "never\n" : "\n");
+  }
+}
+
+std::string pto::formatMemoryPlan(const MemoryPlan &plan) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  for (const FunctionPlan &function : plan)
+    if (!function.tiles.empty())
+      print(function, os);
+  return text;
+}

@@ -1,0 +1,26 @@
+//===- Effects.h - What an op leaves of the tiles that it writes -*- C++
+//-*-===//
+
+#ifndef PTO_MEMORY_EFFECTS_H
+#define PTO_MEMORY_EFFECTS_H
+
+#include "pto/Dialect/Instruction.h"
+
+namespace mlir::pto {
+
+/// Whether nothing survives of what the tile `written` held before `op`.
+/// `resized` holds the tiles whose valid shape may change.
+bool overwritesAll(const Instruction &op, Value written,
+                   const DenseSet<Value> &resized);
+
+/// The tile that `op` computes element by element, so that it may lie exactly
+/// on operands that the record does not keep apart; null if there is none.
+Value getElementwiseResult(const Instruction &op);
+
+/// Whether two tiles have their elements at the same offsets, and no sign of
+/// different valid shapes.
+bool haveSameElements(Value a, Value b);
+
+} // namespace mlir::pto
+
+#endif // PTO_MEMORY_EFFECTS_H

@@ -1,0 +1,303 @@
+//===- Planner.cpp - Gives each tile of a module an address ---------------===//
+//
+// A function has one set of addresses for all its callers. So callees are
+// planned first, and a caller keeps what it needs across a call off their
+// bytes.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Describe.h"
+#include "Placement.h"
+#include "Ties.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "pto/Dialect/Attributes.h"
+#include "pto/Dialect/HandleOps.h"
+#include "pto/Dialect/Instruction.h"
+#include "pto/Dialect/PipeOps.h"
+
+#include <deque>
+
+using namespace mlir;
+using namespace mlir::pto;
+
+/// The MX scales of a matrix operand lie at its address divided by this, in a
+/// memory of their own.
+static constexpr int64_t scaleRatio = 16;
+/// SIMT ops take the rest of vec as their cache. A launch must ask for more
+/// than the usual amount.
+static constexpr int64_t usualSimtBytes = 128 * 1024,
+                         mostSimtBytes = 216 * 1024;
+
+namespace {
+struct Function {
+  func::FuncOp op;
+  Liveness liveness;
+  std::vector<Membership> memberships;
+  /// The function of each of `liveness.calls`; null if it is external.
+  SmallVector<const Function *> callees = {};
+  bool isCalled = false;
+  /// Whether another core may write into its bytes before it is called.
+  bool receives = false;
+
+  /// The results of the latest attempt. Buffers are followed by those that
+  /// stand for calls.
+  std::vector<Buffer> buffers = {};
+  SmallVector<MemoryUse> memories = {};
+  /// Tiles that it or a callee returns lie from here up.
+  std::array<int64_t, numMemories> ceilings = {};
+
+  bool fits() const {
+    return llvm::all_of(memories, [](const MemoryUse &use) {
+      return use.extent <= use.capacity;
+    });
+  }
+};
+
+class Planner {
+public:
+  Planner(const Chip &chip, bool describes)
+      : chip(chip), describes(describes) {}
+
+  LogicalResult analyse(ModuleOp module);
+  /// Returns whether every function fits.
+  bool plan(Goal goalOfCallees);
+
+  std::deque<Function> functions;
+
+private:
+  void addCalls(Function &function);
+  void plan(Function &function, Memory memory, Goal goal);
+
+  const Chip &chip;
+  /// Whether to find the peaks of memories that fit, too.
+  bool describes;
+  /// Returned tiles outlive their function, so each has bytes of its own for
+  /// the whole module, from the top down.
+  std::array<int64_t, numMemories> tops;
+};
+} // namespace
+
+LogicalResult Planner::analyse(ModuleOp module) {
+  TiedParameters tiedParameters;
+  DenseMap<StringAttr, Function *> byName;
+  for (auto op : module.getOps<func::FuncOp>()) {
+    if (op.isExternal())
+      continue;
+    Function &function =
+        functions.emplace_back(Function{op, Liveness(op, tiedParameters), {}});
+    Liveness &liveness = function.liveness;
+    auto memberships = groupBuffers(op, liveness, tiedParameters);
+    if (failed(memberships))
+      return failure();
+    function.memberships = std::move(*memberships);
+    function.receives =
+        llvm::any_of(liveness.buffers, [](const Buffer &buffer) {
+          return isa<ReserveBufferOp>(buffer.op);
+        });
+    for (unsigned step : liveness.calls) {
+      auto call = cast<func::CallOp>(liveness.steps[step].op);
+      Function *callee = byName.lookup(call.getCalleeAttr().getAttr());
+      function.callees.push_back(callee);
+      if (!callee)
+        continue;
+      callee->isCalled = true;
+      function.receives |= callee->receives;
+      liveness.usesSimt |= callee->liveness.usesSimt;
+    }
+    byName[op.getSymNameAttr()] = &function;
+  }
+  return success();
+}
+
+/// Adds a fixed buffer for the bytes that each call may overwrite.
+void Planner::addCalls(Function &function) {
+  const Liveness &liveness = function.liveness;
+  for (auto [step, callee] : llvm::zip(liveness.calls, function.callees)) {
+    if (!callee)
+      continue;
+    Span span =
+        callee->receives ? liveness.getWhole() : Span{2 * step, 2 * step + 1};
+    for (const MemoryUse &use : callee->memories)
+      if (use.extent)
+        function.buffers.push_back(
+            {liveness.steps[step].op, use.memory, use.extent, 0, {span}});
+    for (auto [own, other] : llvm::zip(function.ceilings, callee->ceilings))
+      own = std::min(own, other);
+  }
+}
+
+void Planner::plan(Function &function, Memory memory, Goal goal) {
+  std::vector<Buffer> &buffers = function.buffers;
+  auto getMembership = [&](unsigned index) {
+    return index < function.memberships.size() ? function.memberships[index]
+                                               : Membership{index, 0};
+  };
+  std::vector<Item> items;
+  SmallVector<bool> isReturned;
+  std::vector<int> itemOf(buffers.size(), -1);
+  for (auto [index, buffer] : llvm::enumerate(buffers)) {
+    if (buffer.memory != memory || buffer.live.empty())
+      continue;
+    auto [group, offset] = getMembership(index);
+    if (itemOf[group] < 0) {
+      itemOf[group] = items.size();
+      items.emplace_back().firstPipe = buffer.firstPipe;
+      isReturned.push_back(false);
+    }
+    Item &item = items[itemOf[index] = itemOf[group]];
+    item.bytes = std::max(item.bytes, offset + buffer.bytes);
+    item.address = buffer.address.value_or(0);
+    item.isFixed = buffer.address.has_value();
+    item.live.append(buffer.live);
+    item.lastPipe = buffer.lastPipe;
+    isReturned[itemOf[index]] |= buffer.isReturned && function.isCalled;
+  }
+  if (items.empty())
+    return;
+
+  int64_t alignment = chip[memory].alignment, &top = tops[unsigned(memory)];
+  int64_t &ceiling = function.ceilings[unsigned(memory)];
+  // Returned items keep their addresses here, and take no part in placement.
+  SmallVector<int64_t> bases(items.size());
+  for (auto [item, returned, base] : llvm::zip(items, isReturned, bases)) {
+    joinSpans(item.live);
+    if (returned && item.bytes <= top) {
+      base = ceiling = top = llvm::alignDown(top - item.bytes, alignment);
+      item = Item();
+      item.isFixed = true;
+    } else if (returned) {
+      ceiling = 0;
+    }
+  }
+  for (auto [a, b] : function.liveness.inPlace) {
+    if (itemOf[a] < 0 || itemOf[a] == itemOf[b] || isReturned[itemOf[a]] ||
+        isReturned[itemOf[b]])
+      continue;
+    int64_t distance = getMembership(b).offset - getMembership(a).offset;
+    items[itemOf[a]].inPlace.push_back({itemOf[b], distance});
+    items[itemOf[b]].inPlace.push_back({itemOf[a], -distance});
+  }
+
+  int64_t capacity = ceiling;
+  bool isPlaced = false;
+  if (memory == Memory::Vec && function.liveness.usesSimt) {
+    capacity = std::min(capacity, mostSimtBytes);
+    int64_t usual = std::min(capacity, usualSimtBytes);
+    place(items, function.liveness, usual, alignment, goal);
+    isPlaced = getExtent(items) <= usual;
+  }
+  if (!isPlaced)
+    place(items, function.liveness, capacity, alignment, goal);
+
+  for (auto [index, buffer] : llvm::enumerate(buffers))
+    if (int item = itemOf[index]; item >= 0)
+      buffer.address =
+          bases[item] + items[item].address + getMembership(index).offset;
+  MemoryUse use{memory, capacity, getExtent(items), 0, 0};
+  if (describes || use.extent > capacity) {
+    Pressure peak = getPeakPressure(items);
+    use.peak = peak.bytes;
+    use.peakMoment = peak.moment;
+  }
+  function.memories.push_back(use);
+}
+
+bool Planner::plan(Goal goalOfCallees) {
+  for (unsigned memory = 0; memory < numMemories; ++memory)
+    tops[memory] = chip.memories[memory].plannableBytes;
+  bool allFit = true;
+  for (Function &function : functions) {
+    function.buffers = function.liveness.buffers;
+    function.memories.clear();
+    for (unsigned memory = 0; memory < numMemories; ++memory)
+      function.ceilings[memory] = chip.memories[memory].plannableBytes;
+    addCalls(function);
+    std::vector<Buffer> &buffers = function.buffers;
+    for (auto [scale, matrix] : function.liveness.scales)
+      buffers[scale].live.clear();
+    for (unsigned memory = unsigned(Memory::Mat); memory < numMemories;
+         ++memory)
+      plan(function, Memory(memory),
+           function.isCalled ? goalOfCallees : Goal::Speed);
+    for (auto [scale, matrix] : function.liveness.scales)
+      if (!buffers[scale].address)
+        buffers[scale].address =
+            buffers[matrix].address.value_or(0) / scaleRatio;
+    // Nothing touches the bytes of the rest.
+    for (Buffer &buffer : buffers)
+      buffer.address = buffer.address.value_or(0);
+    allFit &= function.fits();
+  }
+  return allFit;
+}
+
+static void reportOverflow(const Function &function, const MemoryUse &use) {
+  StringRef memory = modes::MemoryMode[use.memory].spelling;
+  InFlightDiagnostic error =
+      emitError(function.liveness.steps[use.peakMoment / 2].op->getLoc())
+      << memory << " memory overflows: ";
+  if (use.peak > use.capacity)
+    error << "the tiles that are live here need " << use.peak << " bytes";
+  else
+    error << "at most " << use.peak << " bytes are live, here, but the "
+          << "tightest layout found needs " << use.extent << " bytes";
+  error << ", and " << use.capacity << " are available";
+  SmallVector<const Buffer *> live;
+  for (const Buffer &buffer : function.buffers)
+    if (buffer.memory == use.memory &&
+        llvm::any_of(buffer.live, [&](Span span) {
+          return span.begin <= use.peakMoment && use.peakMoment <= span.end;
+        }))
+      live.push_back(&buffer);
+  llvm::stable_sort(live, [](auto *a, auto *b) { return a->bytes > b->bytes; });
+  for (const Buffer *buffer : live)
+    error.attachNote(buffer->op->getLoc())
+        << getName(*buffer) << " takes " << buffer->bytes << " bytes";
+}
+
+static void writeAddresses(Function &function, const Chip &chip) {
+  OpBuilder builder(function.op.getBody());
+  DenseMap<int64_t, Value> constants;
+  for (const Buffer &buffer : function.buffers) {
+    if (auto reserve = dyn_cast<ReserveBufferOp>(buffer.op)) {
+      reserve.setBaseAttr(builder.getI32IntegerAttr(*buffer.address));
+    } else if (isa<AllocTileOp, AllocMultiTileOp>(buffer.op)) {
+      Value &constant = constants[*buffer.address];
+      if (!constant)
+        constant = arith::ConstantIntOp::create(
+            builder, builder.getUnknownLoc(), *buffer.address, 64);
+      Instruction alloc(buffer.op, chip);
+      if (!alloc.operand("addr"))
+        alloc.fill(*alloc.spec().findSlot("addr"), constant);
+    }
+  }
+}
+
+LogicalResult pto::planMemory(ModuleOp module, MemoryPlan *plan) {
+  const Chip &chip = getChip(module);
+  Planner planner(chip, plan != nullptr);
+  if (failed(planner.analyse(module)))
+    return failure();
+  bool allFit =
+      planner.plan(Goal::Speed) ||
+      (llvm::any_of(planner.functions,
+                    [](Function &function) { return function.isCalled; }) &&
+       planner.plan(Goal::Size));
+  for (Function &function : planner.functions) {
+    if (plan) {
+      plan->push_back(
+          describeTiles(function.op, function.liveness, function.buffers));
+      plan->back().memories = function.memories;
+    }
+    if (allFit)
+      writeAddresses(function, chip);
+    // A callee that overflows would be blamed again at each call.
+    else if (llvm::all_of(function.callees, [](const Function *callee) {
+               return !callee || callee->fits();
+             }))
+      for (const MemoryUse &use : function.memories)
+        if (use.extent > use.capacity)
+          reportOverflow(function, use);
+  }
+  return success(allFit);
+}
