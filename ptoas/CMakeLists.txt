@@ -3,4 +3,4 @@ target_precompile_headers(ptoas REUSE_FROM PTOPrecompiled)
 set_source_files_properties(CommandLine.cpp PROPERTIES
   COMPILE_DEFINITIONS PTOAS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ptoas PRIVATE PTODriver)
-target_link_options(ptoas PRIVATE -static)
+target_link_options(ptoas PRIVATE ${PTO_SELF_CONTAINED})

@@ -26,3 +26,7 @@ config.substitutions += [
     # Compiles emitted code against test/Inputs/pto/pto-inst.hpp.
     ("%cxx", f"{config.cxx} -std=c++17 -Wall -Wextra -Werror -I{root}/test/Inputs"),
 ]
+if os.path.exists(os.path.join(config.build_dir, "bin", "pto-fuzzer")):
+    config.available_features.add("fuzzer")
+if config.self_contained:
+    config.available_features.add("self-contained")
