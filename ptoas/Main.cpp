@@ -99,20 +99,26 @@ static bool runInParallel(ArrayRef<Task> tasks, const Request &request) {
   return !failures;
 }
 
-[[noreturn]] static void reportOutOfMemory() {
-  constexpr llvm::StringLiteral message = "ptoas: error: out of memory\n";
-  std::ignore = write(STDERR_FILENO, message.data(), message.size());
+/// Must not allocate.
+[[noreturn]] static void abandon(const char *cause) {
+  llvm::errs() << "ptoas: error: " << cause << '\n';
   _exit(1);
 }
 
-int main(int argc, char **argv) {
-  // A closed pipe or a file past its quota is then an error like any other.
+/// Makes a closed pipe, a file past its quota and a lack of memory errors like
+/// any other, which would else kill the process.
+static void exitOnShortage() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  std::set_new_handler(reportOutOfMemory);
+  std::set_new_handler([] { abandon("out of memory"); });
   llvm::install_bad_alloc_error_handler(
-      [](void *, const char *, bool) { reportOutOfMemory(); });
+      [](void *, const char *, bool) { abandon("out of memory"); });
+  llvm::install_fatal_error_handler(
+      [](void *, const char *cause, bool) { abandon(cause); });
+}
 
+int main(int argc, char **argv) {
+  exitOnShortage();
   FailureOr<Request> request = parseCommandLine({argv + 1, argv + argc});
   if (failed(request))
     return 1;

@@ -7,8 +7,6 @@
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/ConvertUTF.h"
 
-#include <array>
-
 using namespace mlir;
 using namespace mlir::pto;
 
@@ -46,6 +44,7 @@ private:
   };
   /// An open bracket, with the levels of each kind up to and including it.
   struct Level {
+    const char *opener;
     char closer;
     unsigned regions, brackets;
   };
@@ -56,7 +55,7 @@ private:
 
   StringRef text;
   DiagnosticPrinter &diagnostics;
-  SmallVector<Level, 32> levels = {{0, 0, 0}};
+  SmallVector<Level, 32> levels = {Level{}};
   unsigned deepest = 0;
   llvm::StringMap<Extent> aliases;
   /// The alias being defined, and how far its text has been counted.
@@ -80,9 +79,19 @@ inline LogicalResult NestingScanner::reach(const char *at, unsigned brackets) {
 
 inline LogicalResult NestingScanner::open(const char *at, char closer) {
   Level level = levels.back();
+  auto getTextBefore = [&](const char *end) {
+    return text.take_front(end - text.data()).rtrim();
+  };
+  // The parser recurses on each operator of an affine expression.
+  if (closer == ')' && level.closer == '>')
+    if (StringRef before = getTextBefore(level.opener);
+        before.ends_with("affine_map") || before.ends_with("affine_set"))
+      return diagnostics.error(at,
+                               "affine maps and sets are not part of PTO IR");
+  level.opener = at;
   level.closer = closer;
   if (closer == '}') {
-    StringRef before = text.take_front(at - text.data()).rtrim();
+    StringRef before = getTextBefore(at);
     if (levels.size() == 1 && !before.ends_with("="))
       alias = nullptr; // The body of an op.
     // The generic form opens its regions with `({`, which is one level.
@@ -121,15 +130,9 @@ LogicalResult NestingScanner::visitAlias(const char *at) {
 }
 
 FailureOr<unsigned> NestingScanner::scan() {
-  static constexpr auto matters = [] {
-    std::array<bool, 256> table{true}; // The NUL that ends every buffer.
-    for (char c : std::string_view("\"/#!{}()[]<>"))
-      table[c] = true;
-    return table;
-  }();
   for (const char *at = text.data();; ++at) {
-    while (!matters[static_cast<unsigned char>(*at)])
-      ++at;
+    bool aliasesMatter = alias || levels.size() == 1;
+    at += strcspn(at, aliasesMatter ? "\"/{}()[]<>#!" : "\"/{}()[]<>");
     char closer = 0;
     switch (*at) {
     case '\0':
@@ -146,11 +149,10 @@ FailureOr<unsigned> NestingScanner::scan() {
       continue;
     case '#':
     case '!':
-      if ((alias || levels.size() == 1) && failed(visitAlias(at)))
+      if (failed(visitAlias(at)))
         return failure();
       continue;
     case '>':
-      // Not the arrow `->`, nor the `>=` of a constraint.
       if (levels.back().closer == '>' && at[-1] != '-')
         levels.pop_back();
       continue;
