@@ -37,7 +37,7 @@ static OwningOpRef<ModuleOp> parse(llvm::SourceMgr &sources,
   attachOrigins(state, sources);
   OwningOpRef<ModuleOp> module =
       mlir::detail::constructContainerOpForParserIfNecessary<ModuleOp>(
-          &block, &context, UnknownLoc::get(&context));
+          &block, &context, block.front().getLoc());
   if (module)
     castSignedness(*module);
   return module && succeeded(verify(*module)) ? std::move(module) : nullptr;

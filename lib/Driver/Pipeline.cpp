@@ -8,7 +8,8 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "pto/Dialect/Dialect.h"
+#include "pto/Conversion/Conversion.h"
+#include "pto/Dialect/Attributes.h"
 #include "pto/Transforms/Transforms.h"
 
 using namespace mlir;
@@ -41,6 +42,35 @@ static LogicalResult runMemoryStage(ModuleOp module, Job &job) {
   return result;
 }
 
+static bool emitsCpp(const Options &options) { return !options.emitIR; }
+
+static bool needsMap(const Options &options) {
+  return options.sourceMap || options.report;
+}
+
+static LogicalResult lower(ModuleOp module, Job &job) {
+  const Options &options = job.options;
+  return lowerToEmitC(
+      module,
+      {.markAllLines = needsMap(options) || options.lineDirectives,
+       .hasAutomaticSync = options.insertSync || options.barrierAllSync},
+      job.marks);
+}
+
+static LogicalResult emit(ModuleOp module, Job &job) {
+  const Options &options = job.options;
+  StringRef input = getTextPosition(module.getLoc()).file;
+  if (failed(emitCpp(module, job.marks, input,
+                     {options.nameHints, options.provenance,
+                      options.lineDirectives,
+                      needsMap(options) ? &job.sourceMap : nullptr},
+                     job.outputs.code)))
+    return failure();
+  if (options.sourceMap)
+    job.outputs.sourceMap = job.sourceMap.toJSON(input);
+  return success();
+}
+
 static constexpr Stage stages[] = {
     {"pto-select-chip", "Flatten modules and fix the chip", always,
      [](ModuleOp module, Job &job) {
@@ -50,11 +80,37 @@ static constexpr Stage stages[] = {
      plain<foldConstants>},
     {"pto-verify-ops", "Check each op against its record", always,
      plain<verifyOps>},
+    {"pto-check-program", "Check functions, loops and windows", always,
+     plain<checkProgram>},
+    {"pto-check-addresses", "Check addresses against the level and the chip",
+     always,
+     [](ModuleOp module, Job &job) {
+       return checkAddresses(module, job.options.level, job.options.insertSync);
+     }},
+    {"pto-normalise-pipes", "Expand and pair cross-core pipes", always,
+     plain<normalisePipes>},
+    {"pto-infer-layouts", "Give views their layouts", always,
+     [](ModuleOp module, Job &job) {
+       inferLayouts(module, job.options.inferLayouts);
+       return success();
+     }},
+    {"pto-normalise-moves", "Drop or rewrite copies", always,
+     plain<normaliseMoves>},
+    {"pto-infer-sections", "Choose a core for each op", always,
+     plain<inferSections>},
+    {"pto-add-scratch", "Add missing scratch tiles", always,
+     [](ModuleOp module, Job &job) {
+       return addScratch(module, job.options.level);
+     }},
     {"pto-plan-memory", "Give each tile an address",
      [](const Options &options) {
        return options.level < 3 || showsMemory(options);
      },
      runMemoryStage},
+    {"pto-resolve-buffers", "Replace reserved buffers by addresses", always,
+     plain<resolveBuffers>},
+    {"pto-lower-to-emitc", "Lower to EmitC, with markers", emitsCpp, lower},
+    {"pto-emit-cpp", "Print and post-process the C++", emitsCpp, emit},
 };
 
 ArrayRef<Stage> pto::getStages() { return stages; }

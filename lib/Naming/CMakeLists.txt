@@ -1,3 +1,7 @@
 pto_library(PTONaming
+  Identifiers.cpp
+  Markers.cpp
   Origins.cpp
-  LINKS PTODialect MLIRAsmParser)
+  PostProcessor.cpp
+  SourceMap.cpp
+  LINKS PTODialect MLIRAsmParser MLIREmitCDialect)

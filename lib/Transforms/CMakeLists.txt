@@ -1,4 +1,12 @@
 pto_library(PTOTransforms
+  CheckAddresses.cpp
+  CheckProgram.cpp
+  Fixpipe.cpp
+  Layouts.cpp
+  Moves.cpp
+  PairPipes.cpp
+  Pipes.cpp
   Scalars.cpp
+  Sections.cpp
   SelectChip.cpp
-  LINKS PTOAnalysis)
+  LINKS PTOAnalysis PTONaming)

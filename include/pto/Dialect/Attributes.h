@@ -12,6 +12,8 @@ constexpr llvm::StringLiteral archAttrName = "pto.target_arch";
 constexpr llvm::StringLiteral kindAttrName = "pto.kernel_kind";
 /// The core that normalisation chose for a function that names none.
 constexpr llvm::StringLiteral inferredKindAttrName = "pto.inferred_kind";
+/// Marks a vector function or section that only the first vector core runs.
+constexpr llvm::StringLiteral firstSubBlockAttrName = "pto.first_subblock_only";
 /// A comment to print after the op's C++.
 constexpr llvm::StringLiteral noteAttrName = "pto.note";
 

@@ -7,6 +7,8 @@
 #include "mlir/Pass/Pass.h"
 #include "pto/Driver/Driver.h"
 #include "pto/Memory/MemoryPlan.h"
+#include "pto/Naming/Markers.h"
+#include "pto/Naming/SourceMap.h"
 
 namespace mlir::pto {
 
@@ -16,6 +18,10 @@ struct Job {
   Outputs outputs;
   /// Filled only if it is printed or reported.
   MemoryPlan memoryPlan = {};
+  /// What the markers in the EmitC IR stand for.
+  std::vector<Mark> marks = {};
+  /// Filled for a source map or a report.
+  SourceMap sourceMap = {};
 };
 
 struct Stage {

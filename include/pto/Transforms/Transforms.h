@@ -26,6 +26,35 @@ void foldConstants(ModuleOp module);
 /// Checks every op against its record and the chip.
 LogicalResult verifyOps(ModuleOp module);
 
+/// Checks what no single op can: signatures, recursion, loop steps, escaping
+/// objects and windows. Orders functions so that callees come first.
+LogicalResult checkProgram(ModuleOp module);
+
+/// Checks that addresses are given exactly at level 3, and that they fit.
+LogicalResult checkAddresses(ModuleOp module, unsigned level,
+                             bool hasAutomaticSync);
+
+/// Turns the pipe ops of front ends into those that name a pipe by value,
+/// pairs the two ends of each pipe, and gives them their flags.
+LogicalResult normalisePipes(ModuleOp module);
+
+/// Gives a layout to each view parameter, and if `fromStrides` to each view
+/// that names none.
+void inferLayouts(ModuleOp module, bool fromStrides);
+
+/// Chooses a core for the ops of functions that name none.
+LogicalResult inferSections(ModuleOp module);
+
+/// Drops copies onto themselves, and rewrites those that the chip cannot run as
+/// they stand.
+void normaliseMoves(ModuleOp module);
+
+/// Adds the scratch tiles that ops need and the input omits.
+LogicalResult addScratch(ModuleOp module, unsigned level);
+
+/// Replaces reserved buffers by their addresses. Runs after planning.
+LogicalResult resolveBuffers(ModuleOp module);
+
 } // namespace mlir::pto
 
 #endif // PTO_TRANSFORMS_TRANSFORMS_H

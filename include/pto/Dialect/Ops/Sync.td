@@ -118,8 +118,8 @@ def SyncAllOp : PTO_Op<"syncall", "Waits until all cores of a kind arrive."> {
   let callWhen = [
       When<"mode == \"hard\"", "SYNCALL<$core_type>()">,
       When<"!gm_workspace.isView()",
-           "GlobalTensor<int32_t, pto::Shape<1, 1, 1, 1, 16>, pto::Stride<16, 16, 16, 16, 1>> "
-           "$#view($gm_workspace);SYNCALL<$mode, $core_type>($#view, $used_cores:or0)">];
+           "auto $#view = GlobalTensor<int32_t, pto::Shape<1, 1, 1, 1, 16>, "
+           "pto::Stride<16, 16, 16, 16, 1>>($gm_workspace);SYNCALL<$mode, $core_type>($#view, $used_cores:or0)">];
   let call = "SYNCALL<$mode, $core_type>($gm_workspace, $used_cores:or0)";
   let rules = [
       Form<[{mode == "hard" ? !gm_workspace && !used_cores : bool(gm_workspace)}],

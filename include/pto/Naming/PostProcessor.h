@@ -1,0 +1,71 @@
+//===- PostProcessor.h - Turns marked C++ into the final text ---*- C++ -*-===//
+//
+// It changes names, comments and blank space, and never meaning.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTO_NAMING_POSTPROCESSOR_H
+#define PTO_NAMING_POSTPROCESSOR_H
+
+#include "pto/Naming/Markers.h"
+#include "pto/Naming/SourceMap.h"
+#include "llvm/ADT/DenseSet.h"
+
+namespace mlir::pto {
+
+struct NamingOptions {
+  bool nameHints = true;
+  bool provenance = true;
+  bool lineDirectives = false;
+  /// Receives each line and name, if given.
+  SourceMap *map = nullptr;
+};
+
+class PostProcessor {
+public:
+  /// No variable is named like one of `functions`.
+  PostProcessor(ArrayRef<Mark> marks, const DenseSet<StringRef> &functions,
+                const NamingOptions &options, std::string &output)
+      : marks(marks), functions(functions), options(options), output(output) {}
+
+  /// Appends the C++ of one function, or of declarations if `function` is
+  /// empty. Takes time linear in its length.
+  void append(StringRef function, StringRef code);
+
+private:
+  /// A line of code, and the marker that follows it.
+  struct Line {
+    StringRef text;
+    const Mark *mark = nullptr;
+  };
+  struct Variable {
+    const Mark *mark;
+    unsigned lineIndex;
+    std::string name = {};
+  };
+
+  void readLines(StringRef code);
+  void chooseNames();
+  void writeLine(const Line &line);
+  void writeComment(const Mark &mark);
+  void writeLineDirective(Location loc);
+  void endLine();
+
+  ArrayRef<Mark> marks;
+  const DenseSet<StringRef> &functions;
+  const NamingOptions &options;
+  std::string &output;
+  unsigned linesWritten = 0;
+  unsigned depth = 0;
+  /// Where a compiler would place the next line.
+  std::pair<StringRef, unsigned> presumed;
+
+  // Of the present function:
+  std::vector<Line> lines;
+  std::vector<Variable> variables;
+  DenseMap<StringRef, unsigned> variablesByToken;
+};
+
+} // namespace mlir::pto
+
+#endif // PTO_NAMING_POSTPROCESSOR_H

@@ -1,0 +1,39 @@
+//===- SourceMap.h - Where each line and name of the output came from -*- C++
+//-*-===//
+
+#ifndef PTO_NAMING_SOURCEMAP_H
+#define PTO_NAMING_SOURCEMAP_H
+
+#include "mlir/IR/Location.h"
+
+#include <vector>
+
+namespace mlir::pto {
+
+/// Lines count from 1. `getTextPosition` and `getFrontendPosition` read the
+/// locations.
+struct SourceMap {
+  struct Line {
+    unsigned line;
+    Location loc;
+  };
+  struct Identifier {
+    StringRef function;
+    std::string name;
+    /// The line that declares it.
+    unsigned line;
+    /// The .pto value that it holds or serves, as spelled there.
+    StringRef spelling;
+    Location loc;
+  };
+
+  std::vector<Line> lines;
+  std::vector<Identifier> identifiers;
+
+  /// In the format of docs/names.md.
+  std::string toJSON(StringRef input) const;
+};
+
+} // namespace mlir::pto
+
+#endif // PTO_NAMING_SOURCEMAP_H

@@ -1,0 +1,169 @@
+//===- Lowering.h - Lowers one function to EmitC ----------------*- C++ -*-===//
+//
+// One walk in program order builds a new function beside the old. MLIR's own
+// conversions are not used: they treat `index` as unsigned and assign
+// loop-carried values one after another.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTO_CONVERSION_LOWERING_H
+#define PTO_CONVERSION_LOWERING_H
+
+#include "Writer.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Dominance.h"
+#include "pto/Analysis/Handles.h"
+#include "pto/Analysis/Ranges.h"
+#include "pto/Conversion/Conversion.h"
+#include "pto/Dialect/Instruction.h"
+
+namespace mlir::pto {
+
+/// What the functions of a module share.
+struct ModuleState {
+  ModuleState(ModuleOp module, const LoweringOptions &options);
+
+  const Chip &chip;
+  const LoweringOptions &options;
+  CppTypes types;
+  Handles handles;
+  /// The result type of each function that has results.
+  DenseMap<StringAttr, const CppType *> resultTypes;
+  DenseMap<StringAttr, func::FuncOp> functions;
+
+  /// The C++ type that holds `value` whichever source it comes from; null,
+  /// after an error, if there is none.
+  const CppType *getType(Value value);
+  const CppType *getType(Type type, Layout layout, Location loc);
+  const CppType *getParameterType(func::FuncOp function, unsigned index);
+};
+
+/// A 64-bit integer: `constant`, unless `variable` is set.
+struct Extent {
+  int64_t constant = 0;
+  Value variable = {};
+};
+
+/// The one representation of a view. Its first element is at `pointer` plus
+/// `offset` plus the products in `terms`. Without a `pointer`, that and any
+/// dynamic extents must be read from `object`.
+struct View {
+  Type element;
+  Layout layout;
+  SmallVector<Extent, 2> shape = {}, strides = {};
+  Value pointer = {};
+  int64_t offset = 0;
+  SmallVector<std::array<Extent, 2>, 2> terms = {};
+  /// Its GlobalTensor, if it has one, and the type of that.
+  Value object = {};
+  const CppType *type = nullptr;
+};
+
+class Lowering {
+public:
+  Lowering(ModuleState &module, func::FuncOp source, emitc::FuncOp target);
+
+  LogicalResult run(std::vector<Mark> &marks);
+
+  ModuleState &module;
+  Writer writer;
+  Ranges ranges;
+
+  /// The variable or literal for a value of the source.
+  Value get(Value from);
+  const CppType &getTypeOf(Value from);
+  /// Makes `value`, a variable, literal or expression, stand for `from`.
+  void set(Value from, Value value);
+  /// Makes an existing variable stand for `from`.
+  void bind(Value from, Value variable, const CppType &type);
+  Value integer(int64_t value) {
+    return writer.integer(writer.builder.getI64Type(), value);
+  }
+
+  // Views.cpp
+  /// A GlobalTensor of `type`, which may have more dynamic extents than the
+  /// view.
+  Value getObject(Value view, const CppType &type);
+  Value getPointer(Value pointerOrView);
+
+private:
+  // Functions.cpp
+  LogicalResult lower(Operation *op);
+  LogicalResult lowerOps(Block &block);
+  LogicalResult lowerGuarded(Operation *owner, Core core,
+                             function_ref<LogicalResult()> lowerBody);
+  LogicalResult lowerCall(func::CallOp call);
+  LogicalResult lowerReturn(func::ReturnOp op);
+
+  // ControlFlow.cpp
+  LogicalResult lowerControlFlow(Operation *op);
+  LogicalResult lowerFor(scf::ForOp loop);
+  LogicalResult lowerWhile(scf::WhileOp loop);
+  LogicalResult lowerAlternatives(Operation *op);
+  LogicalResult lowerBlocks(Region &region);
+  LogicalResult lowerTree(Block *block, DominanceInfo &dominance);
+  LogicalResult lowerTerminator(Operation *op);
+  LogicalResult jump(Operation *branch, unsigned successor);
+  LogicalResult lowerSelect(Operation *op);
+  /// Builds `if (condition) { ... }`.
+  LogicalResult buildIf(Value condition,
+                        function_ref<LogicalResult()> buildBody);
+  LogicalResult lowerYielding(Block &block, ValueRange targets);
+  /// Declares a variable for each of `targets`, from `initial` if given.
+  LogicalResult declareAll(ValueRange targets, ValueRange initial = {});
+  /// Changes all the variables of `targets` at once.
+  LogicalResult assignAll(ValueRange targets, ValueRange sources,
+                          Operation *op);
+  /// `from` as a value of `type`; null, after an error at `op`, if that would
+  /// change its meaning.
+  Value getAs(Value from, const CppType &type, Operation *op);
+  std::string getLabel(const void *place, StringRef stem);
+
+  // Tiles.cpp, Views.cpp and Pipes.cpp: these return nothing for other ops.
+  std::optional<LogicalResult> lowerTileOp(Operation *op);
+  std::optional<LogicalResult> lowerViewOp(Operation *op);
+  std::optional<LogicalResult> lowerPipeOp(Operation *op);
+  Value makeTile(Value result, const std::array<Code, 2> &valid);
+  std::array<Code, 2> getValidShape(Value tile, Value rows, Value cols);
+  Code readValidExtent(Value tile, bool ofRows);
+  void place(Value tile, Value base, ArrayRef<std::pair<Value, int64_t>> terms);
+  LogicalResult lowerReshape(Value from, Value result);
+  Extent getExtent(Value from);
+  Value getValue(Extent extent);
+  Value multiply(Extent a, Extent b);
+  Value buildPointer(const View &view);
+  void buildObject(View &view, Name name, const CppType *type = nullptr);
+  View readView(Value from);
+
+  // Calls.cpp
+  LogicalResult lowerByRecord(const Instruction &op);
+
+  func::FuncOp source;
+  emitc::FuncOp target;
+  DenseMap<Value, Value> values;
+  DenseMap<Value, const CppType *> objectTypes;
+  DenseMap<Value, View> views;
+  /// The addresses that tiles keep for as long as they live.
+  DenseMap<Value, int64_t> addresses;
+  bool movesTiles = false;
+  DenseMap<const void *, unsigned> labels;
+  std::optional<Core> guard;
+  bool storesScalars = false;
+  /// The operand of the final `emitc.return`.
+  Value returned;
+};
+
+/// Lowers an arith or math op, or a cast between signed and unsigned.
+LogicalResult lowerScalarOp(Lowering &lowering, Operation *op);
+
+/// The literal for a scalar constant.
+Value makeLiteral(Lowering &lowering, TypedAttr constant);
+
+/// Adds one of the helper functions in Helpers.cpp to the prelude, and returns
+/// its name.
+StringRef useHelper(CppTypes &types, StringRef name);
+
+} // namespace mlir::pto
+
+#endif // PTO_CONVERSION_LOWERING_H

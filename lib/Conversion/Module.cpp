@@ -1,0 +1,146 @@
+//===- Module.cpp - Lowers signatures and what surrounds functions --------===//
+
+#include "Lowering.h"
+
+#include "pto/Dialect/Attributes.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+
+ModuleState::ModuleState(ModuleOp module, const LoweringOptions &options)
+    : chip(getChip(module)), options(options), types(module.getContext()) {
+  for (auto function : module.getOps<func::FuncOp>()) {
+    functions[function.getSymNameAttr()] = function;
+    types.reserveName(function.getName());
+  }
+}
+
+const CppType *ModuleState::getType(Type type, Layout layout, Location loc) {
+  const CppType *result = nullptr;
+  if (auto view = dyn_cast<ViewType>(type)) {
+    StaticExtents shape, strides;
+    shape.fill(1);
+    strides.fill(ShapedType::kDynamic);
+    llvm::copy(view.getShape(), shape.end() - view.getShape().size());
+    if (layout <= Layout::NZ)
+      result = &types.getTensor(view.getElementType(), shape, strides, layout);
+  } else {
+    result = types.get(type);
+  }
+  if (!result)
+    emitError(loc, "a value of type ")
+        << type << " cannot be passed, returned or merged here";
+  return result;
+}
+
+const CppType *ModuleState::getType(Value value) {
+  if (isa<TileBufType>(value.getType()))
+    return types.get(handles.getStorageType(value));
+  return getType(value.getType(),
+                 isa<ViewType>(value.getType()) ? handles.getLayout(value)
+                                                : Layout::ND,
+                 value.getLoc());
+}
+
+/// Tiles and arrays go by reference and structs by pointer, so that a callee
+/// changes its caller's. Aliases are local, so types are spelled in full.
+static Type getParameterType(Type source, const CppType &type) {
+  auto spelled = [&](const Twine &text) {
+    return emitc::OpaqueType::get(source.getContext(), text.str());
+  };
+  if (isa<StructType>(source))
+    return emitc::PointerType::get(type.type);
+  if (!type.extents.empty())
+    return spelled("std::remove_reference_t<" + type.name + "(&)" +
+                   type.extents + ">&");
+  if (isa<TileBufType, AsyncSessionType, PrefetchContextType>(source))
+    return spelled(type.getFullName() + "&");
+  return type.definition.empty() ? type.type : spelled(type.definition);
+}
+
+/// Several results are returned as a struct.
+static FailureOr<const CppType *> getResultType(func::FuncOp function,
+                                                ModuleState &module) {
+  SmallVector<std::string> fields;
+  const CppType *type = nullptr;
+  for (Type result : function.getResultTypes()) {
+    if (!(type = module.getType(result, Layout::ND, function.getLoc())))
+      return failure();
+    fields.emplace_back(type->getFullName());
+  }
+  if (fields.size() > 1)
+    return &module.types.getStruct(function.getName() + "_results", fields);
+  return type && !type->definition.empty()
+             ? &module.types.getPlain(type->definition)
+             : type;
+}
+
+/// PyPTO makes every `AICORE void` static and takes it for a kernel, so a
+/// helper has `inline` between those words.
+static SmallVector<StringRef> getSpecifiers(func::FuncOp function) {
+  auto visibility = function->getAttrOfType<StringAttr>("pto.visibility");
+  if (isEntry(function))
+    return {"extern \"C\"", "__global__", "AICORE"};
+  if (function.isDeclaration() || (visibility && visibility == "external"))
+    return {"extern \"C\"", "AICORE"};
+  if (function.isPrivate())
+    return {"AICORE", "inline"};
+  return {"AICORE"};
+}
+
+static LogicalResult lowerFunction(func::FuncOp source, ModuleState &module,
+                                   std::vector<Mark> &marks) {
+  SmallVector<Type> parameters;
+  for (auto [index, type] : llvm::enumerate(source.getArgumentTypes())) {
+    const CppType *held = module.getParameterType(source, index);
+    if (!held)
+      return failure();
+    parameters.push_back(getParameterType(type, *held));
+  }
+  FailureOr<const CppType *> result = getResultType(source, module);
+  if (failed(result))
+    return failure();
+  module.resultTypes[source.getSymNameAttr()] = *result;
+
+  OpBuilder builder(source);
+  auto target = emitc::FuncOp::create(
+      builder, source.getLoc(), source.getName(),
+      builder.getFunctionType(parameters, *result ? TypeRange((*result)->type)
+                                                  : TypeRange()));
+  target.setSpecifiersAttr(builder.getStrArrayAttr(getSpecifiers(source)));
+  if (!source.isDeclaration()) {
+    target.addEntryBlock();
+    return Lowering(module, source, target).run(marks);
+  }
+  target.setPrivate();
+  emitc::DeclareFuncOp::create(builder, source.getLoc(), source.getName());
+  return success();
+}
+
+const CppType *ModuleState::getParameterType(func::FuncOp function,
+                                             unsigned index) {
+  const ModeCase *layout =
+      findCase(modes::LayoutMode, function.getArgAttr(index, layoutAttrName));
+  return getType(function.getArgumentTypes()[index],
+                 layout ? Layout(layout->value) : Layout::ND,
+                 function.getLoc());
+}
+
+LogicalResult pto::lowerToEmitC(ModuleOp module, const LoweringOptions &options,
+                                std::vector<Mark> &marks) {
+  ModuleState state(module, options);
+  SmallVector<func::FuncOp> functions(module.getOps<func::FuncOp>());
+  for (func::FuncOp function : functions)
+    if (failed(lowerFunction(function, state, marks)))
+      return failure();
+  for (func::FuncOp function : functions)
+    function.erase();
+
+  auto builder = OpBuilder::atBlockBegin(module.getBody());
+  Location loc = module.getLoc();
+  emitc::IncludeOp::create(builder, loc, "pto/pto-inst.hpp");
+  emitc::VerbatimOp::create(builder, loc, "using namespace pto;", ValueRange());
+  for (const std::string &text : state.types.getPrelude())
+    emitc::VerbatimOp::create(builder, loc, text, ValueRange());
+  return success();
+}

@@ -1,0 +1,211 @@
+//===- PostProcessor.cpp - Turns marked C++ into the final text -----------===//
+
+#include "pto/Naming/PostProcessor.h"
+
+#include "pto/Dialect/Attributes.h"
+#include "pto/Naming/Identifiers.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+
+/// Deeper code is indented no further, so that output stays linear in size.
+static constexpr unsigned maxIndent = 40;
+
+static bool isWordCharacter(char c) { return llvm::isAlnum(c) || c == '_'; }
+
+/// The emitter's variables are a letter and a number.
+static bool looksLikeVariable(StringRef word) {
+  return word.size() > 1 && llvm::isLower(word[0]) && llvm::isDigit(word[1]);
+}
+
+/// Calls `visit(word, mayBeVariable)` for each identifier outside strings,
+/// numbers and comments. Members, qualified names and callees are no variables.
+template <typename Visitor>
+static void forEachWord(StringRef line, Visitor visit) {
+  const char *at = line.begin(), *end = line.end();
+  while (at < end) {
+    const char *start = at++;
+    if (*start == '"') {
+      while (at < end && *at != '"')
+        at += *at == '\\' ? 2 : 1;
+      ++at;
+    } else if (*start == '/' && at < end && *at == '/') {
+      return;
+    } else if (isWordCharacter(*start)) {
+      bool number = llvm::isDigit(*start);
+      while (at < end && (isWordCharacter(*at) || (number && *at == '.')))
+        ++at;
+      StringRef before(line.begin(), start - line.begin());
+      StringRef word(start, at - start);
+      if (!number)
+        visit(word, looksLikeVariable(word) && (at == end || *at != '(') &&
+                        !before.ends_with(".") && !before.ends_with("->") &&
+                        !before.ends_with("::"));
+    }
+  }
+}
+
+void PostProcessor::readLines(StringRef code) {
+  while (!code.empty()) {
+    auto [text, rest] = code.split('\n');
+    code = rest;
+    text = text.ltrim(' ');
+    StringRef token;
+    if (text.consume_front(nameMarker)) {
+      std::tie(token, text) = text.split('=');
+    } else if (!text.consume_front(lineMarker)) {
+      if (!text.empty())
+        lines.push_back({text});
+      continue;
+    }
+    unsigned index = 0;
+    text.consumeInteger(10, index);
+    if (!lines.back().mark)
+      lines.back().mark = &marks[index];
+    if (!token.empty()) {
+      variablesByToken[token] = variables.size();
+      variables.push_back({&marks[index], unsigned(lines.size() - 1)});
+    }
+  }
+}
+
+/// The first variable that wants a name gets it, and only then do the others
+/// get numbered ones, so a name never depends on an unrelated variable.
+void PostProcessor::chooseNames() {
+  DenseSet<StringRef> inCode(64), given(2 * variables.size());
+  for (const Line &line : lines)
+    forEachWord(line.text, [&](StringRef word, bool mayBeVariable) {
+      if (!mayBeVariable || !variablesByToken.contains(word))
+        inCode.insert(word);
+    });
+  auto isInUse = [&](StringRef name) {
+    return inCode.contains(name) || functions.contains(name);
+  };
+  auto addSuffix = [](StringRef name, const Twine &suffix) {
+    return (name.rtrim('_') + "_" + suffix).str();
+  };
+
+  SmallVector<Variable *> clashing;
+  for (auto [index, variable] : llvm::enumerate(variables)) {
+    variable.name = options.nameHints ? makeIdentifier(variable.mark->hint)
+                                      : "v" + llvm::utostr(index + 1);
+    if (isReserved(variable.name) || isInUse(variable.name))
+      variable.name = addSuffix(variable.name, "v");
+    if (isInUse(variable.name) || !given.insert(variable.name).second)
+      clashing.push_back(&variable);
+  }
+  llvm::StringMap<unsigned> lastNumbers;
+  for (Variable *variable : clashing) {
+    auto &entry = *lastNumbers.try_emplace(variable->name).first;
+    do
+      variable->name = addSuffix(entry.first(), Twine(++entry.second));
+    while (isInUse(variable->name) || !given.insert(variable->name).second);
+  }
+}
+
+void PostProcessor::endLine() {
+  output += '\n';
+  ++linesWritten;
+  ++presumed.second;
+}
+
+void PostProcessor::writeLineDirective(Location loc) {
+  TextPosition text = getTextPosition(loc);
+  std::pair wanted(text.file, text.line);
+  if (FileLineColLoc from = getFrontendPosition(loc);
+      from && from.getLine() > 0 && from.getLine() <= INT32_MAX)
+    wanted = {from.getFilename(), from.getLine()};
+  if (wanted.second == 0 || wanted == presumed)
+    return;
+  output += "#line " + llvm::utostr(wanted.second) + " \"";
+  appendInert(output, wanted.first, /*inString=*/true);
+  output += '"';
+  endLine();
+  presumed = wanted;
+}
+
+void PostProcessor::writeComment(const Mark &mark) {
+  if (!mark.note.empty()) {
+    output += " // ";
+    appendInert(output, mark.note, /*inString=*/false);
+    return;
+  }
+  if (!options.provenance || mark.kind == Mark::Statement)
+    return;
+  TextPosition position = getTextPosition(mark.loc);
+  if (FileLineColLoc from = getFrontendPosition(mark.loc))
+    position = {from.getFilename(), from.getLine()};
+  else if (!mark.spelling.empty())
+    position = {};
+  if (mark.spelling.empty() && !position.line)
+    return;
+  output += " // pto:";
+  if (!mark.spelling.empty())
+    appendInert(output += ' ', mark.spelling, /*inString=*/false);
+  if (position.line) {
+    appendInert(output += ' ',
+                llvm::sys::path::filename(position.file,
+                                          llvm::sys::path::Style::windows),
+                /*inString=*/false);
+    (output += ':') += llvm::utostr(position.line);
+  }
+}
+
+void PostProcessor::writeLine(const Line &line) {
+  if (line.mark && options.lineDirectives)
+    writeLineDirective(line.mark->loc);
+  depth -= line.text.front() == '}';
+  // A compiler ignores the directives within a skipped `#if`.
+  if (line.text.front() == '#')
+    presumed = {};
+  else
+    output.append(size_t(2) * std::min(depth, maxIndent), ' ');
+  depth += line.text.back() == '{';
+
+  const char *copied = line.text.begin();
+  forEachWord(line.text, [&](StringRef word, bool mayBeVariable) {
+    auto found =
+        mayBeVariable ? variablesByToken.find(word) : variablesByToken.end();
+    if (found == variablesByToken.end())
+      return;
+    output.append(copied, word.begin() - copied) +=
+        variables[found->second].name;
+    copied = word.end();
+  });
+  output.append(copied, line.text.end() - copied);
+  if (line.mark)
+    writeComment(*line.mark);
+  endLine();
+  if (line.mark && options.map)
+    options.map->lines.push_back({linesWritten, line.mark->loc});
+}
+
+void PostProcessor::append(StringRef function, StringRef code) {
+  lines.clear();
+  variables.clear();
+  variablesByToken.clear();
+  readLines(code);
+  if (!variables.empty())
+    chooseNames();
+  if (linesWritten)
+    endLine();
+  for (const Variable &variable : variables) {
+    if (variable.mark->kind != Mark::Parameter || !options.provenance)
+      break;
+    (output += "// ") += variable.name;
+    writeComment(*variable.mark);
+    endLine();
+  }
+  const Variable *declared = variables.data(),
+                 *end = declared + variables.size();
+  for (auto [index, line] : llvm::enumerate(lines)) {
+    writeLine(line);
+    for (; options.map && declared != end && declared->lineIndex == index;
+         ++declared)
+      options.map->identifiers.push_back(
+          {function, declared->name, linesWritten, declared->mark->spelling,
+           declared->mark->loc});
+  }
+}

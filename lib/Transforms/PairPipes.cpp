@@ -1,0 +1,176 @@
+//===- PairPipes.cpp - Pairs the ends of cross-core pipes -----------------===//
+
+#include "Pipes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "pto/Dialect/Attributes.h"
+#include "pto/Dialect/ScalarOps.h"
+#include "llvm/ADT/MapVector.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+
+/// The ends of one pipe. One may be in another file, and one consumer may serve
+/// several kernels.
+using Ring = SmallVector<const PipeEnd *, 2>;
+
+/// The function or section whose core holds this end.
+static Operation *getHolder(const PipeEnd &end) {
+  Operation *op = end.init->getParentOp();
+  while (!isa<func::FuncOp>(op) && !getSectionCore(op))
+    op = op->getParentOp();
+  return op;
+}
+
+/// Ends belong together if they share a reserved buffer or, having none, an id.
+static FailureOr<SmallVector<Ring>> findRings(ModuleOp module,
+                                              ArrayRef<PipeEnd> ends) {
+  SymbolTableCollection symbols;
+  llvm::MapVector<std::pair<Operation *, int64_t>, Ring> rings;
+  DenseMap<Operation *, std::pair<Operation *, int64_t>> keys;
+  for (const PipeEnd &end : ends) {
+    std::pair<Operation *, int64_t> key{nullptr, end.id.value_or(0) * 4 +
+                                                     end["dir_mask"]};
+    for (Value operand : end.init->getOperands())
+      if (ReserveBufferOp buffer = findReservation(operand, symbols))
+        key = keys.try_emplace(
+                      buffer, key.first ? key : std::pair(&*buffer, int64_t(0)))
+                  .first->second;
+    if (!key.first && !end.id && !end.init.setting("flag_base"))
+      return end.init->emitError("expected a pipe with a flag_base, or with a "
+                                 "reserved buffer that leads to its peer");
+    if (!key.first && !end.id)
+      key = {end.init.getOperation(), 0};
+    if (end.getEpilogue() && !key.first)
+      return end.init->emitError("expected a pipe with an epilogue to have a "
+                                 "reserved buffer that leads to its peer");
+    rings[key].push_back(&end);
+  }
+  // An import that opens no pipe leaves the other end waiting for ever.
+  WalkResult result =
+      module.walk([&](ImportReservedBufferOp import) -> WalkResult {
+        auto key = keys.find(findReservation(import, symbols));
+        if (key == keys.end() || !import->use_empty() ||
+            rings[key->second].size() > 1)
+          return WalkResult::advance();
+        return rings[key->second].front()->init->emitError(
+                   "expected the peer that imports buffer ")
+               << import.getNameAttr() << " to open its end of this pipe";
+      });
+  if (result.wasInterrupted())
+    return failure();
+  return llvm::to_vector(llvm::make_second_range(rings));
+}
+
+static LogicalResult checkAgreement(const Ring &ring) {
+  const PipeEnd &first = *ring.front();
+  SmallPtrSet<Operation *, 2> holders;
+  for (const PipeEnd *end : ring) {
+    if (!holders.insert(getHolder(*end)).second)
+      return end->init->emitError(
+          "expected each pipe of a kernel to have a buffer of its own");
+    for (StringRef name : {"dir_mask", "slot_size", "slot_num", "flag_base"}) {
+      if ((*end)[name] == first[name] || !end->init.setting(name) ||
+          !first.init.setting(name))
+        continue;
+      InFlightDiagnostic error =
+          end->init->emitError("expected both ends of a pipe to have one ")
+          << name << ", found " << first[name] << " and " << (*end)[name];
+      error.attachNote(first.init->getLoc()) << "the other end";
+      return error;
+    }
+  }
+  return success();
+}
+
+/// Whether every tile goes whole to one vector core. Both ends must agree,
+/// since it decides how many signals the cube waits for.
+static LogicalResult settleSplitting(const Ring &ring) {
+  std::optional<bool> unsplit;
+  auto agree = [&](Operation *op, bool value) {
+    if (unsplit.value_or(value) == value)
+      return unsplit = value, true;
+    op->emitError(
+        "expected a pipe to be split or unsplit throughout, found both");
+    return false;
+  };
+  for (const PipeEnd *end : ring)
+    if (end->init.setting("nosplit") &&
+        !agree(end->init.getOperation(), (*end)["nosplit"]))
+      return failure();
+  for (const PipeEnd *end : ring)
+    for (const Instruction &op : end->getTransfers())
+      if (!agree(op.getOperation(), op.setting("split").value() == 0))
+        return failure();
+
+  for (const PipeEnd *end : ring) {
+    Builder builder(end->init.getOperation());
+    end->init->setAttr("nosplit", builder.getBoolAttr(unsplit.value_or(false)));
+    // On A5 an unsplit pipe reaches only the first vector core. The second must
+    // not wait on it, unless the kernel tells the two apart itself.
+    Operation *holder = getHolder(*end);
+    if (unsplit.value_or(false) && end->init.chip().isA5() &&
+        getDeclaredCore(holder) == Core::Vector &&
+        !end->init->getParentOfType<func::FuncOp>()
+             ->walk([](GetSubBlockIdxOp) { return WalkResult::interrupt(); })
+             .wasInterrupted())
+      holder->setAttr(firstSubBlockAttrName, builder.getUnitAttr());
+  }
+  return success();
+}
+
+/// Each direction takes two flags, which no other pipe of either function may
+/// use. `used` has a bit for each flag of a function.
+static LogicalResult assignFlags(const Ring &ring,
+                                 DenseMap<Operation *, unsigned> &used) {
+  auto usedBy = [&](const PipeEnd *end) -> unsigned & {
+    return used[getHolder(*end)];
+  };
+  unsigned taken = 0, count = (*ring.front())["dir_mask"] == 3 ? 4 : 2;
+  std::optional<int64_t> given;
+  for (const PipeEnd *end : ring) {
+    taken |= usedBy(end);
+    if (end->init.setting("flag_base"))
+      given = (*end)["flag_base"];
+  }
+  auto getMask = [&](int64_t base) { return ((1U << count) - 1) << base; };
+  auto fits = [&](int64_t base) {
+    return base >= 0 && base <= numCrossCoreFlags - count;
+  };
+  int64_t base = given.value_or(0);
+  while (!given && fits(base) && taken & getMask(base))
+    base += 2;
+  if (!fits(base) || taken & getMask(base))
+    return ring.front()->init->emitError("expected ")
+           << count << " free cross-core flags for this pipe, among the "
+           << numCrossCoreFlags << " that a kernel's pipes share";
+  for (const PipeEnd *end : ring) {
+    usedBy(end) |= getMask(base);
+    end->init->setAttr(
+        "flag_base",
+        Builder(end->init.getOperation()).getI32IntegerAttr(int32_t(base)));
+  }
+  return success();
+}
+
+LogicalResult pto::pairPipes(ModuleOp module, ArrayRef<PipeEnd> ends) {
+  FailureOr<SmallVector<Ring>> rings = findRings(module, ends);
+  if (failed(rings))
+    return failure();
+  // Given flags first, and then by id.
+  auto getRank = [](const Ring &ring) {
+    bool given = llvm::any_of(ring, [](const PipeEnd *end) {
+      return bool(end->init.setting("flag_base"));
+    });
+    return std::pair(!given, ring.front()->id);
+  };
+  llvm::stable_sort(*rings, [&](const Ring &a, const Ring &b) {
+    return getRank(a) < getRank(b);
+  });
+  DenseMap<Operation *, unsigned> used;
+  for (const Ring &ring : *rings)
+    if (failed(checkAgreement(ring)) || failed(settleSplitting(ring)) ||
+        failed(assignFlags(ring, used)) || failed(prepareFixpipe(ring)))
+      return failure();
+  return success();
+}
