@@ -105,7 +105,8 @@ void Lowering::buildObject(View &view, Name name, const CppType *type) {
                               Code() << "(" << a.variable << " + "
                                      << divisor - 1 << ") / " << divisor)};
   };
-  SmallVector<Extent, 5> shape(view.shape), strides(view.strides);
+  auto shape = llvm::to_vector<5>(view.shape),
+       strides = llvm::to_vector<5>(view.strides);
   // MX scales lie in boxes of 16 by 2, and their strides are per element.
   if (isPackedScale(view)) {
     unsigned outer = view.layout == Layout::MxBNN;

@@ -127,8 +127,8 @@ static LogicalResult repeatScales(const PipeEnd &end, Type received) {
 
 LogicalResult pto::prepareFixpipe(ArrayRef<const PipeEnd *> ends) {
   EpilogueAttr epilogue = ends.front()->getEpilogue();
-  StringRef mode = epilogue ? epilogue.getQuant().getChoice()->spelling
-                            : StringRef("no epilogue");
+  StringRef mode =
+      epilogue ? epilogue.getQuant().getChoice()->spelling : "no epilogue";
   for (const PipeEnd *end : ends) {
     if (end->getEpilogue() != epilogue)
       return end->init->emitError(

@@ -157,14 +157,14 @@ LogicalResult pto::pairPipes(ModuleOp module, ArrayRef<PipeEnd> ends) {
   FailureOr<SmallVector<Ring>> rings = findRings(module, ends);
   if (failed(rings))
     return failure();
-  // Given flags first, and then by id.
+  // Given flags first, then by id, then in program order.
   auto getRank = [](const Ring &ring) {
     bool given = llvm::any_of(ring, [](const PipeEnd *end) {
       return bool(end->init.setting("flag_base"));
     });
-    return std::pair(!given, ring.front()->id);
+    return std::tuple(!given, ring.front()->id, ring.front());
   };
-  llvm::stable_sort(*rings, [&](const Ring &a, const Ring &b) {
+  llvm::sort(*rings, [&](const Ring &a, const Ring &b) {
     return getRank(a) < getRank(b);
   });
   DenseMap<Operation *, unsigned> used;
