@@ -19,6 +19,11 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.substitutions += [
+    (
+        "%records",
+        f"pto-tblgen -I{root}/include -I{config.llvm_tools_dir}/../include"
+        f" {root}/include/pto/Dialect/AllOps.td",
+    ),
     ("%python", sys.executable),
     ("%root", root),
     ("%build", config.build_dir),

@@ -1,2 +1,7 @@
-add_executable(pto-tblgen Main.cpp Modes.cpp Rules.cpp Specs.cpp)
+add_executable(pto-tblgen Examples.cpp Main.cpp Modes.cpp Reference.cpp Rules.cpp Specs.cpp)
 target_link_libraries(pto-tblgen PRIVATE LLVMTableGen)
+
+list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
+add_custom_target(op-reference
+  COMMAND pto-tblgen -gen-reference ${includes} -Iinclude include/pto/Dialect/AllOps.td -o docs/ops.md
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

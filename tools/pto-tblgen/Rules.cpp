@@ -1,6 +1,7 @@
 //===- Rules.cpp - The rules of an op record, as code and as prose --------===//
 
 #include "Rules.h"
+#include "Examples.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -31,12 +32,6 @@ static std::vector<const Record *> getRules(const Record &op) {
   return rules;
 }
 
-static std::string withSubject(StringRef text, StringRef subject) {
-  SmallVector<StringRef> parts;
-  text.split(parts, "$_");
-  return join(parts, subject);
-}
-
 static std::set<std::string> findAll(const Regex &pattern, StringRef text) {
   std::set<std::string> found;
   for (SmallVector<StringRef> match; pattern.match(text, &match);
@@ -47,7 +42,8 @@ static std::set<std::string> findAll(const Regex &pattern, StringRef text) {
 
 /// Tests that are true if `condition` needs a figure that is not static.
 static std::string skipUnknown(StringRef condition) {
-  Regex figure("[[:alnum:]_]+->valid(Rows|Cols)|static[[:alpha:]]+\\([^)]+\\)");
+  Regex figure("[[:alnum:]_]+(\\(op\\))?->valid(Rows|Cols)|"
+               "static[[:alpha:]]+\\([^)]+\\)");
   std::string tests;
   for (const std::string &use : findAll(figure, condition))
     tests += "ShapedType::isDynamic(" + use + ") || ";
@@ -57,7 +53,7 @@ static std::string skipUnknown(StringRef condition) {
 static std::string getCheck(const Record &op, const Record &rule,
                             StringRef subject, const Context &context) {
   std::string condition =
-      withSubject(rule.getValueAsString("condition"), subject);
+      replaceAll(rule.getValueAsString("condition"), "$_", subject);
   // Members, and words in strings, are not operands or settings.
   std::set<std::string> words =
       findAll(Regex("[.>\"]?[[:alnum:]_]+"), condition);
@@ -76,12 +72,14 @@ static std::string getCheck(const Record &op, const Record &rule,
     return mask;
   };
   unsigned slots = getMentions("slots"), settings = getMentions("settings");
+  if (words.count("resultType") || words.count("resultTile"))
+    slots |= 1U << 31;
   StringRef figure = rule.getValueAsString("figure");
   return formatv(
       "\n      && ({0}{1}({2}) || report(op, {{\"{3}{4}\", {5}, {6}, {7}}{8}))",
       skips, skipUnknown(condition), condition,
-      withSubject(rule.getValueAsString("text"), subject), context.occasion,
-      slots, settings, context.warns,
+      replaceAll(rule.getValueAsString("text"), "$_", subject),
+      context.occasion, slots, settings, context.warns,
       figure.empty() ? "" : ", " + figure.str());
 }
 
@@ -118,9 +116,9 @@ static void addPhrases(ArrayRef<const Record *> rules, const Context &context,
     }
     std::vector<StringRef> subjects = rule->getValueAsListOfStrings("subjects");
     if (!subjects.empty() || !rule->isSubClassOf("Each"))
-      phrases.push_back(
-          withSubject(rule->getValueAsString("text"), join(subjects, ", ")) +
-          context.occasion + (context.warns ? " (warning)" : ""));
+      phrases.push_back(replaceAll(rule->getValueAsString("text"), "$_",
+                                   join(subjects, ", ")) +
+                        context.occasion + (context.warns ? " (warning)" : ""));
   }
 }
 

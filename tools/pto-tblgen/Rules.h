@@ -1,8 +1,8 @@
 //===- Rules.h - The rules of an op record, as code and as prose -*- C++
 //-*-===//
 
-#ifndef PTO_TBLGEN_RULES_H
-#define PTO_TBLGEN_RULES_H
+#ifndef TOOLS_PTO_TBLGEN_RULES_H
+#define TOOLS_PTO_TBLGEN_RULES_H
 
 #include "llvm/TableGen/Record.h"
 
@@ -12,4 +12,4 @@ std::string getRuleCode(const llvm::Record &op);
 /// One phrase per rule of `op`, to follow the word "expects".
 std::vector<std::string> getRulePhrases(const llvm::Record &op);
 
-#endif // PTO_TBLGEN_RULES_H
+#endif // TOOLS_PTO_TBLGEN_RULES_H

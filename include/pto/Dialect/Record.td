@@ -23,21 +23,31 @@ include "pto/Dialect/Rules.td"
 class Kind<code check, string text>
     : Type<CPred<"[](::mlir::Type type) { return " # check # "; }($_self)">, text> {
   code test = check;
+  // One of them, for examples.
+  string sample = "";
 }
 class KindOf<string classes, string text> : Kind<"isa<" # classes # ">(type)", text>;
 
-def Tile : KindOf<"TileBufType", "a tile">;
+def Tile : KindOf<"TileBufType", "a tile"> { let sample = "vec, 32x64x$T"; }
 def MultiTile : KindOf<"MultiTileBufType", "a multi-buffer">;
-def View : KindOf<"ViewType", "a tensor view">;
-def TileOrView : KindOf<"TileBufType, ViewType", "a tile or a tensor view">;
-def Pointer : Kind<"isPointer(type)", "a pointer">;
+def View : KindOf<"ViewType", "a tensor view"> { let sample = "32x64x$T"; }
+def TileOrView : KindOf<"TileBufType, ViewType", "a tile or a tensor view"> {
+  let sample = "vec, 32x64x$T";
+}
+def Pointer : Kind<"isPointer(type)", "a pointer"> { let sample = "!pto.ptr<$T>"; }
 def PointerOrView : Kind<"isPointer(type) || isa<ViewType>(type)", "a pointer or a tensor view">;
-def Scalar : Kind<"type.isIntOrIndexOrFloat()", "an integer or a float">;
-def Integer : Kind<"type.isIntOrIndex()", "an integer">;
+def Scalar : Kind<"type.isIntOrIndexOrFloat()", "an integer or a float"> { let sample = "$T"; }
+def Integer : Kind<"type.isIntOrIndex()", "an integer"> { let sample = "i32"; }
 def Anything : Kind<"bool(type)", "any type">;
-def Idx : Kind<"type.isIndex()", "index">, BuildableType<"$_builder.getIndexType()">;
-def Int32 : Kind<"type.isInteger(32)", "i32">, BuildableType<"$_builder.getI32Type()">;
-def Int64 : Kind<"type.isInteger(64)", "i64">, BuildableType<"$_builder.getI64Type()">;
+def Idx : Kind<"type.isIndex()", "index">, BuildableType<"$_builder.getIndexType()"> {
+  let sample = "index";
+}
+def Int32 : Kind<"type.isInteger(32)", "i32">, BuildableType<"$_builder.getI32Type()"> {
+  let sample = "i32";
+}
+def Int64 : Kind<"type.isInteger(64)", "i64">, BuildableType<"$_builder.getI64Type()"> {
+  let sample = "i64";
+}
 
 class Slot<string slotName, Kind slotKind, code slotRole, string slotClause = "ins",
            string slotArity = "One", string slotLabel = ""> {
@@ -157,6 +167,15 @@ class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
   // ops that the lowering builds itself.
   string call = "";
   list<When> callWhen = [];
+
+  // For the op reference and its test: the arguments of a function, and its
+  // body. Required operands are arguments anyway, of the type that their kind
+  // gives. An entry is "name: type"; a tile or a window may be given as the
+  // text in its `<...>`, and `$T` is each element type in turn. In the body,
+  // `$op` is the op's name, `$lists` its operands and `$x` the type of `x`. A
+  // body that starts with `func.func @$name` stands alone.
+  list<string> sample = [];
+  code example = "$op$lists";
 
   let arguments = !con(
       !dag(ins, !foreach(s, slots, !cond(

@@ -13,7 +13,8 @@ static void describe(InFlightDiagnostic &message, Operand operand) {
     return;
   }
   message << operand.name();
-  if (int64_t value = staticValue(operand); ShapedType::isStatic(value))
+  if (int64_t value = staticValue(operand);
+      ShapedType::isStatic(value) && operand.values().size() == 1)
     message << " = " << value;
   message << " : " << operand.values().getTypes();
 }
@@ -44,6 +45,8 @@ bool pto::report(const Instruction &op, Breach breach,
   for (unsigned index = 0; index < op.spec().settings.size(); ++index)
     if (breach.settings >> index & 1)
       describe(message << std::exchange(separator, " and "), op.setting(index));
+  if (breach.slots >> 31)
+    message << separator << "the result " << resultType(op);
   if (breach.warns)
     message << "; pto-isa may refuse the call or compute it wrongly";
   return breach.warns;
@@ -146,4 +149,28 @@ bool pto::haveOneType(Operand values) {
 
 int64_t pto::staticValue(Operand integer) {
   return getConstantIntValue(integer.value()).value_or(ShapedType::kDynamic);
+}
+
+size_t pto::getRank(Type type) {
+  auto array = dyn_cast<LocalArrayType>(type);
+  return (array ? array.getShape() : cast<ViewType>(type).getShape()).size();
+}
+
+TileBufType pto::resultTile(const Instruction &op) {
+  auto multi = dyn_cast<MultiTileBufType>(resultType(op));
+  return multi ? multi.getSlotType() : cast<TileBufType>(resultType(op));
+}
+
+bool pto::isWellShaped(TileBufType tile) {
+  // pto-isa counts the 4-bit floats of a line one by one.
+  int64_t rows = tile->rows, cols = tile->cols;
+  int64_t &line = tile->isRowMajor() ? cols : rows;
+  if (isa<F4E1M2x2Type, F4E2M1x2Type>(tile->element))
+    line *= 2;
+  if (!tile->isBoxed())
+    return line * tile->elementBytes() % blockBytes == 0;
+  auto [boxRows, boxCols] = tile->getBoxShape();
+  bool anyRows =
+      tile->memory == Memory::Vec || tile->fractal == 32 || rows == 1;
+  return (anyRows || rows % boxRows == 0) && cols % boxCols == 0;
 }

@@ -16,7 +16,7 @@ namespace mlir::pto {
 /// A rule that an op breaks.
 struct Breach {
   const char *expected;
-  /// The operands and settings to show, a bit each.
+  /// The operands and settings to show, a bit each; the top slot is the result.
   unsigned slots, settings;
   bool warns;
 };
@@ -64,6 +64,14 @@ inline bool isEmpty(Operand tile) {
 }
 inline bool isIdle(Operand tile) {
   return tile->validRows == 0 && tile->validCols == 0;
+}
+template <typename Tile>
+bool hasDynamicRows(Tile tile) {
+  return tile->validRows < 0;
+}
+template <typename Tile>
+bool hasDynamicCols(Tile tile) {
+  return tile->validCols < 0;
 }
 inline bool hasStaticValid(Operand tile) {
   return tile->validRows >= 0 && tile->validCols >= 0;
@@ -117,8 +125,22 @@ bool hasStaticShape(Operand view);
 /// Whether it is a view, or a pointer into global memory.
 bool isGlobal(Operand operand);
 bool sameShape(Operand viewA, Operand viewB);
+/// The dimensions of a view or a local array.
+size_t getRank(Type type);
 bool haveOneType(Operand values);
 int64_t staticValue(Operand integer);
+
+//===----------------------------------------------------------------------===//
+// Results
+//===----------------------------------------------------------------------===//
+
+inline Type resultType(const Instruction &op) {
+  return op->getResult(0).getType();
+}
+/// The result as a tile; of a multi-buffer, one slot.
+TileBufType resultTile(const Instruction &op);
+/// Whether pto-isa has a tile of this shape: lines of whole blocks, or boxes.
+bool isWellShaped(TileBufType tile);
 
 //===----------------------------------------------------------------------===//
 // Scratch

@@ -49,6 +49,7 @@ class CollectiveOp<string name, string text, list<Slot> own, code groupRole, str
       Expect<"haveOneType(group)", "the members of group to have one type">,
       StaticShape<[data, "group"]>, HasElements<[data, "group"]>, SameElement<data, ["group"]>,
       Stages<data, ["ping", "pong"]>];
+  let example = "$op$lists {root = 0}";
 }
 def TBroadcastOp : CollectiveOp<"tbroadcast", "Copies the root's data to every member.",
                                 [Source], "Write", "$src, $ping, $pong"> {
@@ -65,6 +66,7 @@ def TReduceOp : CollectiveOp<"treduce", "Reduces the members' data at the root."
   let pipes = "MTE2, V, MTE3";
   let ownFlags = [When<"true", "bothWays(MTE2, MTE3) | bothWays(MTE2, V) | flag(V, MTE3)">];
   let rules = [Stages<"dst", ["acc"]>, Warn<[SameType<"ping", ["acc"]>]>];
+  let example = "$op$lists {root = 0, reduceOp = #pto<reduce_op sum>}";
 }
 
 //===----------------------------------------------------------------------===//
@@ -78,6 +80,8 @@ def TNotifyOp : PTO_Op<"comm.tnotify", "Sets or adds to a signal on another devi
   let sync = "Publish";
   let call = "comm::TNOTIFY($signal, $value, $notifyOp)";
   let rules = [IsSignal];
+  let sample = ["signal: 1xi32"];
+  let example = "$op$lists {notifyOp = #pto<notify_op set>}";
 }
 
 class PollOp<string name, string text> : PTO_Op<"comm." # name, text> {
@@ -87,19 +91,22 @@ class PollOp<string name, string text> : PTO_Op<"comm." # name, text> {
   let sync = "Await";
   let call = "comm::" # !toupper(name) # "($signal, $value, $cmp)";
   let rules = [IsSignal];
+  let sample = ["signal: 1xi32"];
+  let example = "$op$lists {cmp = #pto<wait_cmp ge>}";
 }
 def TWaitOp : PollOp<"twait", "Waits until a signal compares true.">;
 def TTestOp : PollOp<"ttest", "Tells whether a signal compares true."> {
   let results = (outs I1:$result);
+  let example = "%done = $op$lists {cmp = #pto<wait_cmp ge>} -> i1";
 }
 
 //===----------------------------------------------------------------------===//
 // Asynchronous transfers
 //===----------------------------------------------------------------------===//
 
-def Session : KindOf<"AsyncSessionType", "a session">;
-def Event : KindOf<"AsyncEventType", "an event">;
-def Context : KindOf<"PrefetchContextType", "a prefetch context">;
+def Session : KindOf<"AsyncSessionType", "a session"> { let sample = "!pto.async_session"; }
+def Event : KindOf<"AsyncEventType", "an event"> { let sample = "!pto.async_event"; }
+def Context : KindOf<"PrefetchContextType", "a prefetch context"> { let sample = "!pto.prefetch_async_context"; }
 
 def BuildAsyncSessionOp : PTO_Op<"comm.build_async_session", "Opens a DMA session."> {
   let slots = [Param<"staging", Tile, "Scratch">, Param<"workspace", Pointer>];
@@ -112,6 +119,8 @@ def BuildAsyncSessionOp : PTO_Op<"comm.build_async_session", "Opens a DMA sessio
              "(__gm__ uint8_t*) $workspace, $result, $sync_id, "
              "{$block_bytes, $comm_block_offset, $queue_num}, $channel_group_idx)";
   let rules = [InMemory<["staging"], ["Vec"]>, InGlobal<"workspace">];
+  let sample = ["staging: vec, 1x256xi8", "workspace: !pto.ptr<i8>"];
+  let example = "%session = $op$lists -> !pto.async_session";
 }
 
 // The DMA engine is outside the pipes, so earlier work must be done first.
@@ -122,6 +131,8 @@ class AsyncCopyOp<string name, string text> : PTO_Op<"comm." # name, text> {
   let sync = "Publish";
   let call = "comm::" # !toupper(name) # "<comm::DmaEngine::SDMA>($dst, $src, $session)";
   let rules = [SameExtents, Flat<"src">];
+  let sample = ["dst: 256xf32", "src: 256xf32"];
+  let example = "%event = $op$lists -> !pto.async_event";
 }
 def TPutAsyncOp : AsyncCopyOp<"tput_async", "Starts a write to another device.">;
 def TGetAsyncOp : AsyncCopyOp<"tget_async", "Starts a read from another device.">;
@@ -131,6 +142,7 @@ class EventOp<string method, string text> : PTO_Op<"comm." # !tolower(method) # 
   let results = (outs I1:$result);
   let sync = "Await";
   let call = "$event." # method # "($session)";
+  let example = "%done = $op$lists -> i1";
 }
 def WaitAsyncEventOp : EventOp<"Wait", "Waits until a transfer is done.">;
 def TestAsyncEventOp : EventOp<"Test", "Tells whether a transfer is done.">;
@@ -140,6 +152,8 @@ def MakePrefetchContextOp : PTO_Op<"make_prefetch_async_context", "Prepares for 
   let results = (outs Context:$result);
   let call = "PrefetchAsyncContext((__gm__ uint8_t*) $workspace)";
   let rules = [InGlobal<"workspace">];
+  let sample = ["workspace: !pto.ptr<i8>"];
+  let example = "%state = $op$lists -> !pto.prefetch_async_context";
 }
 def GetPrefetchSessionOp
     : PTO_Op<"get_prefetch_async_session", "Names the session of a prefetch context.", [Pure]> {
@@ -147,10 +161,13 @@ def GetPrefetchSessionOp
   let results = (outs Session:$result);
   let syntax = "$source attr-dict `:` type($source) `->` type($result)";
   let call = "&$source.session";
+  let example = "%session = $op %source : $source -> !pto.async_session";
 }
 def TPrefetchAsyncOp : PTO_Op<"tprefetch_async", "Starts to bring global memory into the cache."> {
   let slots = [Param<"src", View>, Param<"state", Context>];
   let results = (outs Event:$result);
   let call = "TPREFETCH_ASYNC($src, $state)";
   let rules = [Flat<"src">];
+  let sample = ["src: 256xf32"];
+  let example = "%event = $op$lists -> !pto.async_event";
 }

@@ -34,6 +34,8 @@ def TCvtOp : VectorOp<"tcvt", "Converts each element to another type.",
             [Capacity<"wrappingScratchBytes(src)", "the 32-bit integers">]>];
   let scratch = wraps # " ? scratchTile(src, 1, wrappingScratchBytes(src) / 4, getUnsigned(op, 32)) : nullptr";
   let scratchIsOptional = "true";
+  let sample = ["src: vec, 32x64xf32", "dst: vec, 32x64xf16"];
+  let example = "$op$lists {rmode = #pto<round_mode ROUND>}";
 }
 
 def TQuantOp : VectorOp<"tquant", "Quantises floats to 8-bit integers.",
@@ -58,6 +60,8 @@ def TQuantOp : VectorOp<"tquant", "Quantises floats to 8-bit integers.",
   // It first holds the scales, spread over a block each.
   let scratch = "a5 ? nullptr : src->bytes() >= rowBroadcastScratchBytes(dst) ? scratchLike(src) "
                 ": scratchTile(src, roundUp(src->rows, 8), src->cols)";
+  let sample = ["src: vec, 32x64xf32", "fp: vec, 32x1xf32, blayout=col_major", "dst: vec, 32x64xi8"];
+  let example = "$op$lists {quant_type = #pto<quant_type INT8_SYM>}";
 }
 
 def TDequantOp : VectorOp<"tdequant", "Computes (src - offset) * scale, with one of each per row.",
@@ -70,6 +74,7 @@ def TDequantOp : VectorOp<"tdequant", "Computes (src - offset) * scale, with one
   let a5 = a3;
   let rules = [OneOf<["scale", "offset", "dst"], [eF32]>, RowMajor<["src", "dst"]>, SameValid<"dst", ["src"]>,
                SameRows<"dst", ["scale", "offset"]>, Warn<[SameType<"scale", ["offset"]>]>];
+  let sample = ["scale: vec, 32x8xf32", "offset: vec, 32x8xf32", "dst: vec, 32x64xf32"];
 }
 
 class MxCall<code condition, string algorithm>
@@ -94,7 +99,7 @@ def GroupsDownColumns : Where<"grpAxis", "along axis0", [
     SamePitch<["max", "scaling"]>,
     Holding<"dst", Fp4, [SamePitch<["dst"]>,
         Missing<"holds(src, {F16}) && dst->cols % blockBytes != 0", "f16 source unless dst has whole blocks">]>,
-    Where<"!interleave", "", [
+    Where<"!interleave", "without interleave", [
         Groups<["exp"], "src->validRows / 32", "src->validCols", "a valid row per 32 of src">,
         SamePitch<["exp"]>]>,
     Where<"interleave", "with interleave", [
@@ -151,4 +156,9 @@ def TQuantMxOp : PTO_Op<"tquant.mx", "Quantises to an MX format, with one expone
       Missing<"width(src) == 2 && src->validCols < src->cols && 128 % src->cols == 0 && "
               "src->validRows * src->cols % 128 != 0", "padded 16-bit source that ends within a vector">] #
       !foreach(i, !range(5), !cast<Rule>(Disjoint<outputs[i], ["src"] # !foreach(j, !range(i), outputs[j])>));
+  let sample = ["dst: vec, 32x64xui8",
+                "exp: vec, 1x64xui8",
+                "max: vec, 1x64x$T",
+                "scaling: vec, 1x128x$T, valid=1x64"];
+  let example = "$op$lists {quant_type = #pto<quant_type MXFP8>}";
 }

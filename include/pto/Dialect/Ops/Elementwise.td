@@ -143,3 +143,13 @@ class TernaryOp<string name, string text>
 }
 def TAddCOp : TernaryOp<"taddc", "Computes src0 + src1 + src2.">;
 def TSubCOp : TernaryOp<"tsubc", "Computes src0 - src1 + src2.">;
+
+class FusedOp<string name, string text, code role = "ReadWrite"> : BinaryOp<name, text> {
+  let slots = [In<"src0">, In<"src1">, Out<"dst", Tile, role>];
+  let a3 = Floats;
+  let a5 = Floats;
+}
+def TFusedMulAddOp : FusedOp<"tfusedmuladd", "Computes src0 * dst + src1.">;
+def TFusedMulAddReluOp : FusedOp<"tfusedmuladdrelu", "Computes max(src0 * dst + src1, 0).">;
+def TMulAddDstOp : FusedOp<"tmuladddst", "Computes src0 * src1 + dst.">;
+def TSubReluOp : FusedOp<"tsubrelu", "Computes max(src0 - src1, 0).", "Write">;

@@ -9,9 +9,11 @@ def TRowExpandOp : VectorOp<"trowexpand", "Repeats the first element of each row
   let rules = [Unboxed<["src"]>, UnlessIdle<[
       NotEmpty<["src", "dst"]>, SameRows<"dst", ["src"]>,
       OnA5<[Warn<[ValidCols<["src"], "1", "one valid column">]>]>]>];
+  let sample = ["src: vec, 32x1x$T, blayout=col_major"];
 }
 def TColExpandOp : VectorOp<"tcolexpand", "Repeats the first row.", "($dst, $src)"> {
   let rules = [LaidOut<["src"], ["ND"]>, SameCols<"dst", ["src"]>];
+  let sample = ["src: vec, 1x64x$T"];
 }
 }
 
@@ -32,6 +34,7 @@ class RowExpandOp<string name, string verb>
       OnA3<[Where<"tmp", "with a tmp", [
           Expect<"!src0->isRowMajor() || !src1->isRowMajor()", "the broadcast source to be column-major">,
           Where<"dst->validRows > 0", "", [Capacity<"rowBroadcastScratchBytes(dst)", "a block per row">]>]>]>];
+  let sample = ["src1: vec, 32x1x$T, blayout=col_major"];
 }
 def TRowExpandAddOp : RowExpandOp<"trowexpandadd", "Adds">;
 def TRowExpandSubOp : RowExpandOp<"trowexpandsub", "Subtracts">;
@@ -57,6 +60,7 @@ class ColumnExpandOp<string name, string verb>
   let a5 = Numbers;
   let familyRules = [SameElement<"dst", ["src0", "src1"]>, RowMajor<["src0", "src1", "dst"]>,
                      SameValid<"dst", ["src0"]>, SameCols<"dst", ["src1"]>];
+  let sample = ["src1: vec, 1x64x$T"];
 }
 def TColExpandAddOp : ColumnExpandOp<"tcolexpandadd", "Adds">;
 def TColExpandSubOp : ColumnExpandOp<"tcolexpandsub", "Subtracts">;

@@ -30,6 +30,7 @@ def TGatherOp : VectorOp<"tgather", "Picks elements by index, by a pattern, or b
           Expect<[{cmpMode == "eq" || cmpMode == "gt"}], "cmpMode to be eq or gt">,
           OnA3<[Expect<[{holds(src, {F16, F32}) || (holds(src, {I32}) && cmpMode == "eq")}],
                        "src to hold f16 or f32, or i32 for eq">]>]>];
+  let sample = ["indices: vec, 32x64xi32", "tmp: vec, 32x64xi32"];
 }
 
 def TGatherBOp : VectorOp<"tgatherb", "Picks 32-byte blocks by byte offset.",
@@ -39,6 +40,7 @@ def TGatherBOp : VectorOp<"tgatherb", "Picks 32-byte blocks by byte offset.",
   let a3 = Numbers;
   let a5 = Numbers # Fp8;
   let rules = [OneOf<["offsets"], Words>, OnA3<[RowMajor<["dst"]>]>];
+  let sample = ["offsets: vec, 32x8xui32"];
 }
 
 def TScatterOp : VectorOp<"tscatter", "Spreads elements by index or by a pattern.",
@@ -63,6 +65,8 @@ def TScatterOp : VectorOp<"tscatter", "Spreads elements by index or by a pattern
           Expect<"dst->validRows == src->validRows * (axis ? spread(maskPattern) : 1) && "
                  "dst->validCols == src->validCols * (axis ? 1 : spread(maskPattern))",
                  "the valid shape of dst to be that of src, spread along the axis">]>];
+  let sample = ["dst: vec, 32x128x$T"];
+  let example = "$op$lists {maskPattern = #pto.mask_pattern<P0101>}";
 }
 
 defvar scalarWithAll = "bothWays(S, V) | bothWays(S, MTE2) | bothWays(S, MTE3)";
@@ -70,7 +74,7 @@ defvar scalarWithAll = "bothWays(S, V) | bothWays(S, MTE2) | bothWays(S, MTE3)";
 // idx names a row of mem for each row of the tile, or an element for each element.
 class Indexed<string tile> : All<[
     SameElement<tile, ["mem"]>, OneOf<["idx"], Words>,
-    Where<tile # ".in(Vec)", "", [
+    Where<tile # ".in(Vec)", "with " # tile # " in vec memory", [
         InMemory<["idx"], ["Vec"]>, Unboxed<["idx"]>, LaidOut<[tile], ["ND", "NZ"]>,
         OnA3<[Warn<[RowMajor<["idx"]>]>]>,
         Where<[{coalesce == "elem"}], "for elements", [SameValid<tile, ["idx"]>]>,
@@ -101,6 +105,8 @@ def MGatherOp : PTO_Op<"mgather", "Gathers rows or elements of global memory int
            "a workspace exactly when elements are gathered into mat">,
       Where<"dst.in(Mat)", "into mat", [Expect<"idx.isView()", "idx to be a view">, LaidOut<["dst"], ["NZ"]>,
                                         SameElement<"dst", ["workspace"]>]>];
+  let sample = ["idx: vec, 1x32xi32"];
+  let example = "$op$lists {coalesce = #pto<coalesce row>}";
 }
 
 def MScatterOp : PTO_Op<"mscatter", "Scatters rows or elements of a tile to global memory."> {
@@ -126,6 +132,8 @@ def MScatterOp : PTO_Op<"mscatter", "Scatters rows or elements of a tile to glob
   let ownFlags = [ScalarDetour<"a5">,
                   When<"a3", scalarWithAll # " | flag(MTE3, V) | flag(MTE3, MTE2)">];
   let call = "MSCATTER<$coalesce, $scatterAtomicOp, $scatterOob, $scatterConflict>($mem, $src, $idx)";
+  let sample = ["idx: vec, 1x32xi32"];
+  let example = "$op$lists {coalesce = #pto<coalesce row>}";
 }
 
 def TSort32Op : VectorOp<"tsort32", "Sorts each run of 32 elements with its indices.",
@@ -141,6 +149,7 @@ def TSort32Op : VectorOp<"tsort32", "Sorts each run of 32 elements with its indi
   let scratch = "src->validCols < 0 || src->validCols % 32 ? "
                 "scratchTile(src, 1, sortScratchCols(src, chip)) : nullptr";
   let scratchIsOptional = "src->validCols < 0";
+  let sample = ["idx: vec, 32x64xui32", "dst: vec, 32x256x$T"];
 }
 
 def Counts : KindOf<"VectorType", "vector<4xi16>">;
@@ -167,6 +176,7 @@ def TMrgSortOp : VectorOp<"tmrgsort", "Merges sorted runs of one tile, or two to
       AtLeast<"tmp->cols", "std::min(totalCols(srcs), dst->cols)", "the columns of tmp to cover the result">,
       Warn<[AtLeast<"tmp->cols", "totalCols(srcs)", "the columns of tmp to cover all sources">]>];
   let scratch = "blockLen ? nullptr : scratchTile(dst, 1, std::max(totalCols(srcs), dst->cols))";
+  let sample = ["srcs: vec, 1x256x$T", "blockLen: i32", "dst: vec, 1x256x$T"];
 }
 
 def TCIOp : VectorOp<"tci", "Fills a row with consecutive integers.",
@@ -183,6 +193,7 @@ def TCIOp : VectorOp<"tci", "Fills a row with consecutive integers.",
   // Without it, A3 writes one element at a time.
   let scratch = "a3 ? scratchTile(dst, 1, " # scratchBytes # " / 4, getUnsigned(op, 32)) : nullptr";
   let scratchIsOptional = "true";
+  let sample = ["start: $T", "dst: vec, 1x64x$T"];
 }
 
 def TTriOp : VectorOp<"ttri", "Fills a triangle with ones and the rest with zeros.",

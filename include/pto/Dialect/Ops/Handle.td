@@ -20,6 +20,22 @@ def ValidCol : Maybe<Val<"valid_col", Idx>>;
 // Tiles
 //===----------------------------------------------------------------------===//
 
+defvar shapeRule = Expect<"isWellShaped(resultTile(op))",
+                          "each row or column to fill whole 32-byte blocks, or the tile whole boxes">;
+class Extent<string operand, string extent, string limit, string words>
+    : Expect<"staticValue(" # operand # ") >= 0 && staticValue(" # operand # ") <= " # limit # "->" # extent,
+             operand # " to be from 0 to the " # words>;
+class ValidWithin<string tile> : All<[Extent<"valid_row", "rows", tile, "rows of the tile">,
+                                      Extent<"valid_col", "cols", tile, "columns of the tile">]>;
+// The operand gives the extent that the type leaves open, or repeats it.
+class ValidGiven<string operand, string extent> : All<[
+    Form<operand # " || !hasDynamic" # extent # "(resultTile(op))", "a " # operand # " where the type has none">,
+    Expect<"staticValue(" # operand # ") == resultTile(op)->valid" # extent, operand # " to agree with the type">]>;
+def ValidShapeGiven
+    : All<[ValidGiven<"valid_row", "Rows">, ValidGiven<"valid_col", "Cols">, ValidWithin<"resultTile(op)">]>;
+def SameMemory : Expect<"resultTile(op)->memory == source.memory()", "the result in the memory of source">;
+defvar tileType = "!pto.tile_buf<vec, 32x64xf32>";
+
 class AllocOp<string name, string text, Kind result> : PTO_Op<name, text> {
   let slots = [Maybe<Val<"addr", Int64>>, ValidRow, ValidCol];
   let results = (outs result:$result);
@@ -28,41 +44,69 @@ class AllocOp<string name, string text, Kind result> : PTO_Op<name, text> {
     (`addr` `=` $addr^)? (`valid_row` `=` $valid_row^)? (`valid_col` `=` $valid_col^)?
     attr-dict `:` type($result)
   }];
+  let familyRules = [shapeRule, ValidShapeGiven];
 }
-def AllocTileOp : AllocOp<"alloc_tile", "Makes a tile, at a given or a planned address.", Tile>;
+def AllocTileOp : AllocOp<"alloc_tile", "Makes a tile, at a given or a planned address.", Tile> {
+  let example = !strconcat("%tile = $op : ", tileType);
+}
 def AllocMultiTileOp
-    : AllocOp<"alloc_multi_tile", "Makes consecutive tiles of one type.", MultiTile>;
+    : AllocOp<"alloc_multi_tile", "Makes consecutive tiles of one type.", MultiTile> {
+  let rules = [Expect<"resultTile(op)->compact != Compact::RowPlusOne", "slots without compact=row_plus_one">];
+  let example = "%slots = $op : !pto.multi_tile_buf<vec, 32x64xf32, count=2>";
+}
 
 class DeclareOp<string name, string text, Kind result> : PTO_Op<name, text> {
   let results = (outs result:$result);
   let hasBuilders = true;
   let syntax = "attr-dict `->` type($result)";
 }
-def DeclareTileOp : DeclareOp<"declare_tile", "Makes a tile that a pop will place.", Tile>;
+def DeclareTileOp : DeclareOp<"declare_tile", "Makes a tile that a pop will place.", Tile> {
+  let rules = [Warn<[shapeRule]>];
+  let example = !strconcat("%tile = $op -> ", tileType);
+}
 def DeclareGlobalOp : DeclareOp<"declare_global", "Makes a view that a pipe will place.", View> {
   let settings = [Setting<"strides", DenseI64ArrayAttr>, Choice<"layout", LayoutMode>];
+  let example = "%entry = $op -> !pto.tensor_view<32x64xf32>";
 }
 
 def MultiTileGetOp : DerivedOp<"multi_tile_get", "Selects one slot of a multi-buffer.", Tile> {
   let slots = [Val<"source", MultiTile>, Val<"slot", Idx>];
   let syntax = "$source `[` $slot `]` attr-dict `:` type($source) `->` type($result)";
+  defvar whole = "cast<MultiTileBufType>(source.type())";
+  let rules = [Expect<whole # ".getSlotType() == resultTile(op)", "the result to be a slot of source">,
+               Expect<whole # ".getCount() > uint64_t(staticValue(slot))", "slot to be one of those in source">];
+  let example = [{%slots = pto.alloc_multi_tile : !pto.multi_tile_buf<vec, 32x64xf32, count=2>
+  %tile = $op %slots[%slot] : !pto.multi_tile_buf<vec, 32x64xf32, count=2> -> !pto.tile_buf<vec, 32x64xf32>}];
 }
 
 def SubViewOp : DerivedOp<"subview", "Names a window of a tile.", Tile> {
   let slots = [Val<"source", Tile>, Many<Val<"offsets", Idx>>, ValidRow, ValidCol];
   let settings = [Required<Setting<"sizes", I64ArrayAttr>>];
-  let rules = [Form<"offsets.values().size() == 2", "a row and a column offset">];
+  let rules = [Form<"offsets.values().size() == 2", "a row and a column offset">, SameMemory,
+               Expect<"resultTile(op)->element == source->element", "the result to keep the element type">,
+               ValidShapeGiven];
   let syntax = [{
     $source `[` $offsets `]` `sizes` $sizes (`valid` `[` $valid_row^ `,` $valid_col `]`)?
     attr-dict `:` type($source) `->` type($result)
   }];
+  let example = "%part = $op %source[%offsets, %offsets] sizes [8, 64] : $source -> !pto.tile_buf<vec, 8x64xf32>";
 }
 
+def SameBytes : Expect<"resultTile(op)->bytes() <= source->bytes()", "the result to fit in source">;
+
 let slots = [Val<"source", Tile>], syntax = castSyntax in {
-def TReshapeOp : DerivedOp<"treshape", "Names a tile's bytes with another shape.", Tile>;
-def BitcastOp : DerivedOp<"bitcast", "Names a tile's bytes with another element type.", Tile>;
+def TReshapeOp : DerivedOp<"treshape", "Names a tile's bytes with another shape.", Tile> {
+  let rules = [SameMemory, SameBytes, Warn<[shapeRule]>,
+               Expect<"resultTile(op)->isBoxed() == source->isBoxed()", "boxes in both tiles or in neither">];
+  let example = "%flat = $op %source : $source -> !pto.tile_buf<vec, 1x2048xf32>";
+}
+def BitcastOp : DerivedOp<"bitcast", "Names a tile's bytes with another element type.", Tile> {
+  let rules = [SameMemory, SameBytes, Warn<[shapeRule]>];
+  let example = "%bits = $op %source : $source -> !pto.tile_buf<vec, 32x64xi32>";
+}
 def TileBufAddrOp : DerivedOp<"tile_buf_addr", "Points at a tile's first element.", Pointer> {
   let call = "($result:type) $source.data()";
+  let example = "%first = $op %source : $source -> !pto.ptr<f32, vec>";
 }
 }
 
@@ -70,6 +114,7 @@ def TAssignOp : DerivedOp<"tassign", "Moves a tile to another address.", Tile,
                           [AllTypesMatch<["source", "result"]>]> {
   let slots = [In<"source", Tile, "Bind">, Val<"addr", Int64>];
   let syntax = "$source `,` $addr attr-dict `:` type($source) `->` type($result)";
+  let example = "%moved = $op %source, %addr : $source -> $source";
 }
 
 def SetValidShapeOp : PTO_Op<"set_validshape", "Changes how much of a tile is valid."> {
@@ -77,17 +122,28 @@ def SetValidShapeOp : PTO_Op<"set_validshape", "Changes how much of a tile is va
   let syntax = "$source `,` $valid_row `,` $valid_col attr-dict `:` type($source)";
   let hasBuilders = true;
   let call = "$source.SetValidShape($valid_row, $valid_col)";
+  let rules = [Form<"hasDynamicRows(source) && hasDynamicCols(source)", "source to have valid=?x?">,
+               ValidWithin<"source">];
+  let sample = ["source: vec, 32x64xf32, valid=?x?"];
+  let example = "$op %source, %valid_row, %valid_col : $source";
 }
 
 def GetValidShapeOp : PTO_Op<"get_validshape", "Reads how much of a tile is valid."> {
   let slots = [Val<"source", Tile>];
   let results = (outs Index:$valid_row, Index:$valid_col);
   let syntax = "$source attr-dict `:` type($source)";
+  let example = "%rows, %cols = $op %source : $source";
 }
 
 //===----------------------------------------------------------------------===//
 // Views
 //===----------------------------------------------------------------------===//
+
+class PerDimension<string first, string second, string type> : Form<
+    first # ".values().size() == getRank(" # type # ") && " # second # ".values().size() == getRank(" # type # ")",
+    "one of " # first # " and one of " # second # " for each dimension">;
+def KeepsElement : Expect<"getElement(getElementType(resultType(op))) == getElement(source.elementType())",
+                          "the result to keep the element type">;
 
 def MakeTensorViewOp : DerivedOp<"make_tensor_view", "Gives a pointer a shape and strides.", View> {
   let slots = [Val<"source", Pointer>, Many<Val<"shape", Idx>>, Many<Val<"strides", Idx>>];
@@ -96,6 +152,8 @@ def MakeTensorViewOp : DerivedOp<"make_tensor_view", "Gives a pointer a shape an
     $source `,` `shape` `=` `[` $shape `]` `,` `strides` `=` `[` $strides `]` attr-dict
     `:` custom<ViewOfPointer>(ref($source), type($source), type($result))
   }];
+  let rules = [PerDimension<"shape", "strides", "resultType(op)">, KeepsElement];
+  let example = "%view = $op %source, shape = [%shape], strides = [%strides] : !pto.tensor_view<?xf32>";
 }
 
 def PartitionViewOp : DerivedOp<"partition_view", "Names a window of a view.", View> {
@@ -105,12 +163,19 @@ def PartitionViewOp : DerivedOp<"partition_view", "Names a window of a view.", V
     $source `,` `offsets` `=` `[` $offsets `]` `,` `sizes` `=` `[` $sizes `]` attr-dict
     `:` type($source) custom<WindowType>(ref(type($source)), ref($sizes), type($result))
   }];
+  let rules = [PerDimension<"offsets", "sizes", "source.type()">, KeepsElement];
+  let sample = ["source: !pto.tensor_view<?xf32>"];
+  let example = "%window = $op %source, offsets = [%offsets], sizes = [%sizes] : $source";
 }
 
 class ViewQueryOp<string name, string text> : PTO_Op<name, text, [Pure]> {
   let slots = [Val<"source", View>, Val<"dim", Idx>];
   let results = (outs Index:$result);
   let syntax = "$source `,` $dim attr-dict `:` type($source) `->` type($result)";
+  let rules = [Expect<"uint64_t(staticValue(dim)) < getRank(source.type())", "dim to be a dimension of source">];
+  let sample = ["dim: "];
+  let example = [{%dim = arith.constant 1 : index
+  %number = $op %source, %dim : $source -> index}];
 }
 def GetViewDimOp : ViewQueryOp<"get_tensor_view_dim", "Reads one extent of a view.">;
 def GetViewStrideOp : ViewQueryOp<"get_tensor_view_stride", "Reads one stride of a view.">;
@@ -127,6 +192,7 @@ def AddPtrOp : DerivedOp<"addptr", "Advances a pointer by a number of elements."
     custom<Pointer>(type($result))
   }];
   let call = "$source + $offset";
+  let example = "%next = $op %source, %offset : $source -> $source";
 }
 
 class PointerCastOp<string name, string text, Kind from, Kind to> : PTO_Op<name, text, [Pure]> {
@@ -134,12 +200,20 @@ class PointerCastOp<string name, string text, Kind from, Kind to> : PTO_Op<name,
   let results = (outs to:$result);
   let syntax = castSyntax;
   let call = "($result:type) $source";
+  let example = "%cast = $op %source : $source -> " # to.sample;
 }
-def PointerOrInt : Kind<"isPointer(type) || type.isInteger(64)", "a pointer or i64">;
+def PointerOrInt : Kind<"isPointer(type) || type.isInteger(64)", "a pointer or i64"> {
+  let sample = "!pto.ptr<f32>";
+}
 def PtrToIntOp : PointerCastOp<"ptrtoint", "Reads a pointer as a byte address.", Pointer, Int64>;
 def IntToPtrOp : PointerCastOp<"inttoptr", "Reads a byte address as a pointer.", Int64, Pointer>;
 def CastPtrOp : PointerCastOp<"castptr", "Casts between pointers and byte addresses.",
-                              PointerOrInt, PointerOrInt>;
+                              PointerOrInt, PointerOrInt> {
+  let rules = [Expect<"isPointer(source.type()) || isPointer(resultType(op))", "a pointer on one side">,
+               Expect<"!isPointer(source.type()) || !isPointer(resultType(op)) || "
+                      "asPointer(source.type()).getMemory() == asPointer(resultType(op)).getMemory()",
+                      "two pointers to be into one memory">];
+}
 
 //===----------------------------------------------------------------------===//
 // Sections
@@ -151,6 +225,7 @@ class SectionOp<string core>
   let hasBuilders = true;
   let regions = (region SizedRegion<1>:$body);
   let syntax = "custom<Section>($body) attr-dict";
+  let example = "$op { pto.barrier <PIPE_ALL> }";
 }
 def CubeSectionOp : SectionOp<"cube">;
 def VectorSectionOp : SectionOp<"vector">;

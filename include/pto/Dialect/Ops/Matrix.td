@@ -42,7 +42,18 @@ class MatrixOp<string name, string text, string callee, list<string> inputs>
   let a5 = !if(scaled, FloatPairs # Fp4, [eI8] # AllFloats # Fp8);
   let familyRules = [Product] # !if(!empty(tied), [], [Accumulating]) # !if(scaled, [Scaled], []) #
                     !if(!eq(inputs[!sub(!size(inputs), 1)], "bias"), [Biased], []);
-  let rules = !if(!eq(!find(name, "tgemv"), 0), [ValidRows<["lhs"], "1", "one valid row">], []);
+  defvar isGemv = !eq(!find(name, "tgemv"), 0);
+  let rules = !if(isGemv, [ValidRows<["lhs"], "1", "one valid row">], []);
+  defvar rows = !if(isGemv, "1", "32");
+  defvar element = !if(scaled, "f8E4M3FN", "f16");
+  defvar sum = "acc, " # rows # "x32xf32, blayout=col_major, slayout=row_major, fractal=1024";
+  let sample = !filter(entry, [
+      "acc: " # sum, "dst: " # sum, "bias: bias, 1x32xf32",
+      "lhs: left, " # rows # "x512x" # element # ", blayout=col_major, slayout=row_major",
+      "rhs: right, 512x32x" # element # ", slayout=col_major",
+      "lhsScale: scaling, " # rows # "x16x!pto.f8E8M0, slayout=row_major, fractal=32",
+      "rhsScale: scaling, 16x32x!pto.f8E8M0, blayout=col_major, slayout=col_major, fractal=32"],
+      !not(!empty(!filter(s, slots, !eq(!find(entry, s.name # ":"), 0)))));
 }
 
 foreach family = [["TMatmul", "two matrices"], ["TGemv", "a row by a matrix"]] in {
@@ -70,4 +81,6 @@ def TGetScaleAddrOp : PTO_Op<"tget_scale_addr", "Places a scale tile beside its 
   let a3 = [];
   let call = "TGET_SCALE_ADDR($dst, $src)";
   let rules = [InMemory<["src"], ["Left", "Right"]>, InMemory<["dst"], ["Scaling"]>];
+  let sample = ["src: left, 32x64xf8E4M3FN, blayout=col_major, slayout=row_major",
+                "dst: scaling, 32x2x!pto.f8E8M0, slayout=row_major, fractal=32"];
 }

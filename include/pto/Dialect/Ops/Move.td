@@ -24,8 +24,8 @@ def TLoadOp : LoadOp<"tload", "Copies global memory into a tile."> {
       Where<"dst.in(Vec)", "in vec memory", [LaidOut<["dst"], ["ND", "DN", "NZ"]>]>,
       Where<"dst.in(Mat) && dst->fractal != 32", "in mat memory", [LaidOut<["dst"], ["ND", "DN", "NZ", "ZN"]>]>,
       Holding<"dst", Longs, [Unboxed<["dst"]>, OnA5<[Expect<"dst->pad <= Pad::Zero", "a pad of null or zero">]>]>,
-      OnA3<[Where<"dst.in(Vec) && isND(dst)", "", [Expect<"dst->rows < 4096", "dst to have fewer than 4096 rows">]>]>,
-      OnA5<[Where<"dst.in(Vec) && isND(dst) && !isEmpty(dst)", "", [Warn<[FillsWindow<"dst", "src">]>]>]>];
+      OnA3<[Where<"dst.in(Vec) && isND(dst)", "if row-major in vec memory", [Expect<"dst->rows < 4096", "dst to have fewer than 4096 rows">]>]>,
+      OnA5<[Where<"dst.in(Vec) && isND(dst) && !isEmpty(dst)", "if row-major in vec memory", [Warn<[FillsWindow<"dst", "src">]>]>]>];
 }
 def TPrefetchOp : LoadOp<"tprefetch", "Loads into a tile to warm the cache."> {
   let rules = [InMemory<["dst"], ["Vec", "Mat"]>];
@@ -42,14 +42,14 @@ def FixpipeForms : All<[
     Form<"!fp || !preQuantScalar", "at most one of fp and preQuantScalar">,
     Form<"src.in(Acc) || !(fp.in(Scaling) || preQuantScalar || reluPreMode)", "src in acc memory to quantise or rectify">,
     Where<"src.in(Acc)", "from acc", [OneOf<["src"], [eI32, eF32]>]>]>;
-class Converts<Element from, list<Element> to> : Pairs<"src", [from], "dst", to>;
-def QuantisesOnA5 : OnA5<[Converts<eI32, Bytes # [eF16, eBF16]>,
-                          Converts<eF32, Bytes # AllFloats # [eF8E4M3, eHiF8]>]>;
+class Yields<Element from, list<Element> to> : Pairs<"src", [from], "dst", to>;
+def QuantisesOnA5 : OnA5<[Yields<eI32, Bytes # [eF16, eBF16]>,
+                          Yields<eF32, Bytes # AllFloats # [eF8E4M3, eHiF8]>]>;
 // The language leaves the types free beside a scaling tile.
 class Quantises<list<Rule> rules> : All<[Where<"preQuantScalar", "with preQuantScalar", rules>,
                                          Where<"fp.in(Scaling)", "with fp", [Warn<rules>]>]>;
 
-def TStoreOp : PTO_Op<"tstore", "Copies a tile to global memory."> {
+class StoreOp<string name, string text> : PTO_Op<name, text> {
   let slots = [In<"src">, Out<"dst", View, "atomicType ? ReadWrite : Write">, ScaleTile,
                ScaleScalar];
   let settings = [Choice<"stPhase", StorePhaseMode>, Choice<"atomicType", AtomicMode, "atomic_none">,
@@ -69,16 +69,21 @@ def TStoreOp : PTO_Op<"tstore", "Copies a tile to global memory."> {
       InMemory<["fp"], ["Scaling"]>, FixpipeForms,
       Form<[{!stPhase || stPhase == "unspecified" || !fp}], "no stPhase beside fp">,
       Where<"atomicType", "for an atomic add", [OneOf<["dst"], [eI8, eI16, eI32] # AllFloats>]>,
-      Where<"!src.in(Acc)", "", [
+      Where<"!src.in(Acc)", "from vec or mat", [
           SameWidth<"src", ["dst"]>,
-          Where<"src->rows > 1 && src->cols > 1", "", [LaidOut<["src"], ["ND", "DN", "NZ"]>]>,
-          Where<"src.in(Vec) && !src->isBoxed() && !isEmpty(src)", "", [
+          Where<"src->rows > 1 && src->cols > 1", "if it is 2-D", [LaidOut<["src"], ["ND", "DN", "NZ"]>]>,
+          Where<"src.in(Vec) && !src->isBoxed() && !isEmpty(src)", "if it is an unboxed vec tile", [
               Expect<"src->validRows * src->validCols * packing(src) >= staticElements(dst)",
                      "src to have a valid element for each element of dst">]>]>,
       Where<"src.in(Acc)", "from acc", [
           Expect<"src->cols <= 4095", "src to have at most 4095 columns">,
-          Where<unscaled, "", [OneOf<["dst"], [eI32] # AllFloats>]>,
-          Quantises<[OnA3<[Converts<eI32, Bytes # [eF16]>, Converts<eF32, Bytes>]>, QuantisesOnA5]>]>];
+          Where<unscaled, "without quantisation", [OneOf<["dst"], [eI32] # AllFloats>]>,
+          Quantises<[OnA3<[Yields<eI32, Bytes # [eF16]>, Yields<eF32, Bytes>]>, QuantisesOnA5]>]>];
+}
+defvar accumulator = "src: acc, 32x64xf32, blayout=col_major, slayout=row_major, fractal=1024";
+def TStoreOp : StoreOp<"tstore", "Copies a tile to global memory.">;
+def TStoreFpOp : StoreOp<"tstore.fp", "An older spelling of a tstore with a scaling tile."> {
+  let sample = [accumulator, "fp: scaling, 1x64xui64", "dst: 32x64xi8"];
 }
 
 class Route<string from, list<string> to>
@@ -92,12 +97,12 @@ def FromAccumulator : All<[
     Form<unscaled # " || accToVecMode.value() < 2", "a single-core accToVecMode to quantise">,
     Where<"src.in(Acc)", "from acc", [
         LaidOut<["src"], ["NZ"]>,
-        OnA3<[Warn<[InMemory<["dst"], ["Mat"]>]>, Where<"dst.in(Mat)", "", [
+        OnA3<[Warn<[InMemory<["dst"], ["Mat"]>]>, Where<"dst.in(Mat)", "into mat", [
             LaidOut<["dst"], ["NZ"]>, Expect<"dst->fractal == 512", "dst to have fractal=512">,
-            Where<unscaled, "", [OneOf<["src"], [eF32]>, OneOf<["dst"], [eF16, eBF16]>]>,
-            Quantises<[Converts<eI32, Bytes # [eI16, eF16]>, Converts<eF32, [eI8]>]>]>]>,
+            Where<unscaled, "without quantisation", [OneOf<["src"], [eF32]>, OneOf<["dst"], [eF16, eBF16]>]>,
+            Quantises<[Yields<eI32, Bytes # [eI16, eF16]>, Yields<eF32, [eI8]>]>]>]>,
         OnA5<[LaidOut<["dst"], ["ND", "DN", "NZ"]>,
-              Where<unscaled, "", [Converts<eI32, [eI32]>, Converts<eF32, AllFloats>]>,
+              Where<unscaled, "without quantisation", [Yields<eI32, [eI32]>, Yields<eF32, AllFloats>]>,
               Warn<[Where<"accToVecMode.value() >= 2", "for two cores", [
                   SameElement<"src", ["dst"]>, LaidOut<["dst"], ["ND", "NZ"]>]>]>]>,
         Quantises<[QuantisesOnA5]>]>]>;
@@ -111,8 +116,8 @@ def IntoOperand : Between<"Mat", ["Left", "Right"], [
                  "a left tile to have slayout=row_major, and a right tile row_major/col_major">]>]>;
 
 // A copy between tiles. From an accumulator it may convert on the way.
-class CopyOp<string name, string text, string position> : PTO_Op<name, text> {
-  defvar callee = !toupper(name);
+class CopyOp<string name, string text, string position, string callee = !toupper(name)>
+    : PTO_Op<name, text> {
   list<When> scaledCalls = [
       When<"fp && accToVecMode", callee # "<$dst:type, $src:type, $fp:type, $accToVecMode, "
                                           "$reluPreMode>($dst, $src, $fp" # position # ")">,
@@ -154,7 +159,7 @@ def PacksExponents : Where<"fp && !fp.in(Scaling)", "to pack exponents", [
                 "the bytes of fp to cover the gather indices">,
         Disjoint<"fp", ["src", "dst"]>]>]>;
 
-def TMovOp : CopyOp<"tmov", "Copies a tile, or packs MX exponents into ZZ order.", ""> {
+class MoveOp<string name, string text> : CopyOp<name, text, "", "TMOV"> {
   let slots = [In<"src", Tile, "fp && !fp.in(Scaling) && !grpAxis ? ReadWrite : Read">, Out<>,
                Maybe<In<"fp", Tile, "fp.in(Scaling) ? Read : Scratch">>, ScaleScalar];
   let settings = [AccToVec, Relu, Choice<"grpAxis", GroupAxisMode, "axis1">];
@@ -162,15 +167,20 @@ def TMovOp : CopyOp<"tmov", "Copies a tile, or packs MX exponents into ZZ order.
   let rules = [
       PacksExponents, Form<"!grpAxis.attr() || (fp && !fp.in(Scaling))", "grpAxis only to pack exponents">,
       Route<"Mat", ["Left", "Right", "Bias", "Scaling"]>,
-      Where<"a3 || src.in(Mat)", "", [SameShape<"src", ["dst"]>]>,
+      Where<"a3 || src.in(Mat)", "on a3 or from mat", [SameShape<"src", ["dst"]>]>,
       Where<"src.in(Vec)", "from vec", [SameWidth<"src", ["dst"]>]>, IntoOperand,
       Between<"Mat", ["Bias"], [
-          OneRow<["src"]>, OneOf<["src"], [eI32] # AllFloats>, Converts<eI32, [eI32]>,
+          OneRow<["src"]>, OneOf<["src"], [eI32] # AllFloats>, Yields<eI32, [eI32]>,
           Pairs<"src", AllFloats, "dst", [eF32]>,
           Warn<[Expect<"(a3 ? src : dst)->bytes() % 64 == 0", "a multiple of 64 bytes">]>]>,
-      Between<"Mat", ["Scaling"], [Where<"!dst.isMxScale()", "", [Warn<[
+      Between<"Mat", ["Scaling"], [Where<"!dst.isMxScale()", "for fixpipe scales", [Warn<[
           OneOf<["src", "dst"], Longs>, OneRow<["src"]>,
           Expect<"dst->bytes() % 128 == 0", "a multiple of 128 bytes">]>]>]>];
+}
+def TMovOp : MoveOp<"tmov", "Copies a tile, or packs MX exponents into ZZ order.">;
+def TMovFpOp : MoveOp<"tmov.fp", "An older spelling of a tmov with a scaling tile."> {
+  let sample = [accumulator, "fp: scaling, 1x64xui64",
+                "dst: mat, 32x64xi8, blayout=col_major, slayout=row_major"];
 }
 
 def SameLayout : Expect<"isLaidOut(dst, src->blayout, src->slayout)", "src and dst to have one layout">;
@@ -188,13 +198,16 @@ class WindowOp<string name, string text, string part, string whole>
              "the window to end within the rows of " # whole>,
       Expect<"staticValue(indexCol) <= " # whole # "->cols - " # part # "->validCols",
              "the window to end within the columns of " # whole>,
-      Where<"!src.in(Acc)", "", [SameElement<"src", ["dst"]>]>,
+      Where<"!src.in(Acc)", "from vec or mat", [SameElement<"src", ["dst"]>]>,
       Where<"a5 && src.in(Vec)", "from vec on a5", [Warn<[OneOf<["src"], [eI8, eI32] # AllFloats # Narrow>]>]>,
       Between<"Vec", ["Vec"], [
-          OnA5<[SameLayout]>, OnA3<[OneOf<["src"], Numbers>, Warn<[
+          OnA5<[SameLayout]>, OnA3<[Warn<[
               SameLayout,
               Expect<"staticValue(indexCol) % perBlock(src) == 0 || " # part # ".mayBeOneElement()",
                      "the window to start at a 32-byte block">]>]>]>];
+  let sample = [part # ": vec, 16x32x$T", "indexRow: index", "indexCol: index"];
+  let a3 = Numbers;
+  let a5 = Numbers # Narrow;
 }
 def TExtractOp : WindowOp<"textract", "Copies a window out of a tile.", "dst", "src"> {
   let rules = [OnA3<[Route<"Mat", ["Left", "Right"]>]>, Route<"Mat", ["Left", "Right", "Scaling"]>, IntoOperand,
@@ -219,7 +232,8 @@ class FillPadOp<string name, string text> : VectorOp<name, text, "($dst, $src)">
   let familyRules = [
       SameWidth<"dst", ["src"]>,
       Expect<"dst->rows >= src->rows && dst->cols >= src->cols", "dst to have at least the rows and columns of src">,
-      Where<"dst.in(Vec)", "", [Expect<"dst->pad != Pad::Null", "dst to have a pad value">]>];
+      Where<"dst.in(Vec)", "in vec memory", [Expect<"dst->pad != Pad::Null", "dst to have a pad value">]>];
+  let sample = ["src: vec, 32x64x$T, valid=20x50", "dst: vec, 32x64x$T, pad=1"];
 }
 def TFillPadOp : FillPadOp<"tfillpad", "Copies a tile and pads what is not valid."> {
   let settings = [Choice<"padValue", PadMode>];
@@ -258,6 +272,7 @@ def TTransOp : VectorOp<"ttrans", "Transposes a tile.", "($dst, $src, $tmp)"> {
       Warn<[Expect<"dst->rows >= src->validCols && dst->cols >= src->validRows", "dst to have room for the result">]>];
   let scratch = usesScratch # " ? scratchTile(src, roundUp(mostCols(src), perBlock(src)), "
                 "roundUp(mostRows(src), transposeStep(src))) : scratchBlock(src)";
+  let sample = ["dst: vec, 64x32x$T"];
 }
 
 let apart = ["src0", "src1"], a3 = Numbers, a5 = Numbers,
@@ -267,6 +282,7 @@ let apart = ["src0", "src1"], a3 = Numbers, a5 = Numbers,
 def TConcatOp : VectorOp<"tconcat", "Joins two tiles side by side.", "($dst, $src0, $src1)"> {
   let slots = [In<"src0">, In<"src1">, Out<>];
   let rules = [Expect<"src0->validCols + src1->validCols <= dst->cols", "dst to have room for both sources">];
+  let sample = ["dst: vec, 32x128x$T"];
 }
 def TConcatIdxOp : PTO_Op<"tconcatidx", "Joins a given number of columns of each row."> {
   let slots = [In<"src0">, In<"src1">, In<"src0Idx">, In<"src1Idx">, Out<>];
@@ -275,5 +291,25 @@ def TConcatIdxOp : PTO_Op<"tconcatidx", "Joins a given number of columns of each
   let call = "TCONCAT($dst, $src0, $src1, $src0Idx, $src1Idx)";
   let rules = [InMemory<["src0", "src1", "src0Idx", "src1Idx", "dst"], ["Vec"]>, OneOf<["src0Idx"], Integers>,
                SameElement<"src0Idx", ["src1Idx"]>, SameRows<"dst", ["src0Idx", "src1Idx"]>];
+  let sample = ["src0Idx: vec, 32x8xi32", "src1Idx: vec, 32x8xi32"];
 }
+}
+
+// pto-isa takes the second of each pair first.
+class WeaveOp<string name, string text> : VectorOp<name, text, "($dst1, $dst0, $src1, $src0)"> {
+  let slots = [In<"src0">, Maybe<In<"src1">>, Out<"dst0">, Out<"dst1">];
+  let typed = "dst0";
+  let a3 = [];
+  let a5 = Numbers;
+  let familyRules = [SameType<"dst0", ["dst1"]>, SameType<"src0", ["src1"]>, SameElement<"dst0", ["src0"]>,
+                     RowMajor<["src0", "dst0"]>, SameRows<"dst0", ["src0"]>, SameCols<"dst0", ["src1"]>];
+  let apart = ["src0", "src1", "dst0", "dst1"];
+  let sample = ["src1: vec, 32x64x$T"];
+}
+def TInterleaveOp : WeaveOp<"tinterleave", "Alternates the elements of two rows, over two tiles."> {
+  let rules = [Form<"src1", "two sources">, Expect<"src0->validCols % 2 == 0", "valid columns in pairs">];
+}
+def TDeInterleaveOp : WeaveOp<"tdeinterleave", "Parts the even elements of a row from the odd."> {
+  let rules = [Where<"!src1", "without src1",
+                     [ValidCols<["src0"], "2 * dst0->validCols", "twice the valid columns of dst0">]>];
 }

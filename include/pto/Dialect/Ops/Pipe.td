@@ -10,13 +10,15 @@ def Epilogue : Setting<"acc_push_epilogue", EpilogueAttr>;
 defvar ringSettings = [Required<Number<"dir_mask">>, Required<Number<"slot_size">>,
                        Number<"slot_num">, Number<"local_slot_num">, Switch<"nosplit", "">, Epilogue];
 
+include "pto/Dialect/PipeExamples.td"
+
 //===----------------------------------------------------------------------===//
 // Buffers that hold the slots
 //===----------------------------------------------------------------------===//
 
 def AutoSwitch : Switch<"autoAlloc"> { let key = "auto"; }
 
-let results = (outs I32:$addr) in {
+let results = (outs I32:$addr), example = ScalarScaledPipe.text in {
 def ReserveBufferOp : PTO_Op<"reserve_buffer", "Sets memory aside for a pipe's slots."> {
   let settings = [Required<Setting<"name", StrAttr>>, Required<Number<"size">>,
                   Required<Choice<"location", MemoryMode>>, Required<AutoSwitch>,
@@ -42,11 +44,13 @@ def PeerBuffer : Maybe<Param<"peer_local_addr", Int32>>;
 def InitializeL2G2LPipeOp
     : InitializePipeOp<"initialize_l2g2l_pipe", "Makes a pipe through global memory."> {
   let slots = [Param<"gm_addr", PointerOrView>, Maybe<Param<"local_addr", Int32>>, PeerBuffer];
+  let example = PipeByValue.text;
 }
 def InitializeL2LPipeOp
     : InitializePipeOp<"initialize_l2l_pipe", "Makes a pipe between on-chip memories."> {
   let slots = [Param<"local_addr", Int32>, PeerBuffer];
   let a3 = [];
+  let example = LocalPipe.text;
 }
 
 class TransferOp<string name, string text, string kind> : PTO_Op<name, text> {
@@ -54,6 +58,7 @@ class TransferOp<string name, string text, string kind> : PTO_Op<name, text> {
   let hasBuilders = true;
   let sync = kind;
   let call = !toupper(name) # "<$pipe:type, $entry:type, $split>($pipe, $entry, $subblock)";
+  let example = PipeByValue.text;
 }
 def TAllocOp : TransferOp<"talloc", "Points a view at the next free slot.", "Await"> {
   let slots = [Param<"entry", View, "Bind">, Param<"pipe", Ring>];
@@ -85,12 +90,14 @@ def SetQuantScalarOp : PTO_Op<"set_quant_scalar", "Sets the scale of a pipe's ne
   let slots = [Param<"scale", Scalar>];
   let settings = [PipeId, Setting<"out_type", TypeAttr>];
   let call = "SET_QUANT_SCALAR<$out_type>($scale)";
+  let example = ScalarScaledPipe.text;
 }
 def SetQuantVectorOp : PTO_Op<"set_quant_vector", "Sets the scales of a pipe's next pushes."> {
   let slots = [Param<"scales", Tile, "Read">];
   let settings = [PipeId];
   let pipes = "FIX";
   let call = "SET_QUANT_VECTOR($scales)";
+  let example = VectorScaledPipe.text;
 }
 
 //===----------------------------------------------------------------------===//
@@ -99,6 +106,7 @@ def SetQuantVectorOp : PTO_Op<"set_quant_vector", "Sets the scales of a pipe's n
 
 class Named<string name, Kind kind> : Labelled<name # " = ", Maybe<Param<name, kind>>>;
 
+let example = PipesById.text in
 foreach side = [["Aic", "Aiv", "cube", "vector"], ["Aiv", "Aic", "vector", "cube"]] in {
   defvar self = side[0];
   defvar peer = side[1];

@@ -17,11 +17,12 @@ class RowReduceOp<string name, string text> : ReduceOp<name, text> {
   let a3 = Basic;
   let a5 = Basic;
   let familyRules = [SameElement<"src", ["dst"]>, IntoColumn, UnlessIdle<[OnePerRow]>];
+  let sample = ["dst: vec, 32x1x$T, blayout=col_major"];
 }
 let ownFlags = [ScalarDetour<"a3 && src.elementType().isInteger()">],
     scratch = "a3 && rowReduceScratchCols(src) ? "
               "scratchTile(src, mostRows(src), rowReduceScratchCols(src)) : scratchBlock(src)",
-    rules = [OnA3<[SameElement<"src", ["tmp"]>, Warn<[Where<"src->validCols > perRepeat(src)", "", [
+    rules = [OnA3<[SameElement<"src", ["tmp"]>, Warn<[Where<"src->validCols > perRepeat(src)", "for rows above 256 bytes", [
         Holding<"src", Floats, [Expect<"tmp->rows >= src->validRows && tmp->cols >= perRepeat(src)",
                                        "256 bytes of tmp for each valid row">]>]>]>]>] in {
 def TRowSumOp : RowReduceOp<"trowsum", "Sums each row.">;
@@ -37,11 +38,12 @@ def TRowProdOp : RowReduceOp<"trowprod", "Multiplies the elements of each row.">
 }
 
 let a3 = Basic, a5 = Basic, ownFlags = [ScalarDetour<>],
+    sample = ["dst: vec, 32x1xui32, blayout=col_major"],
     scratch = "a3 && rowArgScratchCols(src) ? "
               "scratchTile(src, mostRows(src), rowArgScratchCols(src)) : scratchBlock(src)",
     rules = [OneOf<["dst"], Words>, IntoColumn, OnePerRow, OnA3<[
         SameElement<"src", ["tmp"]>,
-        Where<"src->validCols > perRepeat(src)", "", [
+        Where<"src->validCols > perRepeat(src)", "for rows above 256 bytes", [
             Expect<"tmp->rows >= src->validRows", "a row of tmp for each valid row of src">,
             AtLeast<"tmp->cols", "rowArgScratchCols(src)",
                     "the columns of tmp to cover the partial results">]>]>] in {
@@ -49,7 +51,7 @@ def TRowArgMaxOp : ReduceOp<"trowargmax", "Finds the column of each row's maximu
 def TRowArgMinOp : ReduceOp<"trowargmin", "Finds the column of each row's minimum.">;
 }
 
-let a3 = [eU16, eU32] # Floats, a5 = Integers # Floats,
+let a3 = [eU16, eU32] # Floats, a5 = Integers # Floats, sample = ["dst: vec, 1x64xui32"],
     scratch = "a3 ? scratchTile(src, 1, colArgScratchCols(src)) : scratchBlock(src)",
     rules = [OneOf<["dst"], Words>, LaidOut<["src", "dst"], ["ND"]>, NotEmpty<["src"]>,
              ValidRows<["dst"], "1", "one valid row">, SameCols<"src", ["dst"]>,
@@ -65,6 +67,7 @@ class ColumnReduceOp<string name, string text> : VectorOp<name, text, "($dst, $s
   let a3 = Basic;
   let a5 = Numbers # Longs;
   let familyRules = [SameElement<"dst", ["src"]>, LaidOut<["src", "dst"], ["ND"]>, SameCols<"src", ["dst"]>];
+  let sample = ["dst: vec, 1x64x$T"];
 }
 def TColMaxOp : ColumnReduceOp<"tcolmax", "Finds the maximum of each column.">;
 def TColMinOp : ColumnReduceOp<"tcolmin", "Finds the minimum of each column.">;
@@ -91,6 +94,7 @@ class PartArgOp<string name, string text>
                OneOf<["dstIdx"], Shorts # Words>, Pairs<"dst", [eF32], "dstIdx", Words>,
                SameValid<"src0", ["src0Idx"]>, SameValid<"src1", ["src1Idx"]>,
                SameValid<"dst", ["dstIdx"]>, CoversParts, Warn<[OneOf<["dst"], Floats>]>];
+  let sample = !foreach(operand, ["src0Idx", "src1Idx", "dstIdx"], operand # ": vec, 32x64xui32");
 }
 def TPartArgMaxOp : PartArgOp<"tpartargmax", "Merges two partial maxima and their indices.">;
 def TPartArgMinOp : PartArgOp<"tpartargmin", "Merges two partial minima and their indices.">;
@@ -112,8 +116,11 @@ def THistogramOp : VectorOp<"thistogram", "Counts one byte of each element, row 
       Holding<"src", [eU16], [
           Expect<"byte.value() < 2", "byte to be 0 or 1">, SameRows<"src", ["idx"]>,
           Expect<"isDN(idx) && idx->cols == 1", "idx to be one column-major column">]>,
-      Holding<"src", [eU32], [Where<"byte.value() < 3", "", [
+      Holding<"src", [eU32], [Where<"byte.value() < 3", "below byte 3", [
           LaidOut<["idx"], ["ND"]>,
           Expect<"idx->rows == 3 - byte.value() && idx->cols == src->cols",
                  "idx to have a row per higher byte, and the columns of src">]>]>];
+  let sample = ["src: vec, 32x64xui16",
+                "idx: vec, 32x1xui8, blayout=col_major",
+                "dst: vec, 32x256xui32"];
 }

@@ -2,12 +2,19 @@
 
 include "pto/Dialect/Record.td"
 
+class Gives<string operand>
+    : Expect<"resultType(op) == " # operand # ".elementType()", "the result to be an element of " # operand>;
+class Takes<string operand>
+    : Expect<"value.type() == " # operand # ".elementType()", "value to be an element of " # operand>;
+
 def LoadScalarOp : PTO_Op<"load_scalar", "Reads one element through a pointer."> {
   let slots = [In<"ptr", Pointer>, Val<"offset", Idx>];
   let results = (outs AnyType:$result);
   let syntax = "$ptr `[` $offset `]` attr-dict `:` custom<Pointer>(type($ptr)) `->` type($result)";
   let pipes = "S";
   let call = "$ptr[$offset]";
+  let rules = [Gives<"ptr">];
+  let example = "%value = $op %ptr[%offset] : $ptr -> f32";
 }
 
 def StoreScalarOp : PTO_Op<"store_scalar", "Writes one element through a pointer."> {
@@ -17,6 +24,9 @@ def StoreScalarOp : PTO_Op<"store_scalar", "Writes one element through a pointer
   }];
   let pipes = "S";
   let call = "$ptr[$offset] = $value";
+  let rules = [Takes<"ptr">];
+  let sample = ["value: f32"];
+  let example = "$op %value, %ptr[%offset] : $ptr, f32";
 }
 
 def TGetValOp : PTO_Op<"tgetval", "Reads one element of a tile."> {
@@ -27,12 +37,15 @@ def TGetValOp : PTO_Op<"tgetval", "Reads one element of a tile."> {
   }];
   let pipes = "S";
   let call = "$src.GetValue($offset)";
+  let rules = [InMemory<["src"], ["Vec"]>, Gives<"src">];
+  let example = "%value = $op$lists outs : f32";
 }
 
 def TSetValOp : PTO_Op<"tsetval", "Writes one element of a tile."> {
   let slots = [Out<"dst", Tile, "PartialWrite">, Val<"offset", Idx>, Val<"value">];
   let pipes = "S";
   let call = "$dst.SetValue($offset, $value)";
+  let rules = [InMemory<["dst"], ["Vec"]>, Takes<"dst">];
 }
 
 class CoreQueryOp<string name, string text, string builtin> : PTO_Op<name, text, [Pure]> {
@@ -40,6 +53,7 @@ class CoreQueryOp<string name, string text, string builtin> : PTO_Op<name, text,
   let syntax = "attr-dict";
   let hasBuilders = true;
   let call = builtin # "()";
+  let example = "%number = $op";
 }
 def GetBlockIdxOp : CoreQueryOp<"get_block_idx", "Gives the index of this block.", "get_block_idx">;
 def GetBlockNumOp : CoreQueryOp<"get_block_num", "Gives the number of blocks.", "get_block_num">;
@@ -52,29 +66,47 @@ def GetSubBlockNumOp
 // Objects on the stack
 //===----------------------------------------------------------------------===//
 
-def LocalArray : KindOf<"LocalArrayType", "a local array">;
-def Struct : KindOf<"StructType", "a struct">;
-def EventIds : KindOf<"EventIdArrayType", "an array of event ids">;
+def LocalArray : KindOf<"LocalArrayType", "a local array"> {
+  let sample = "!pto.local_array<4xi32>";
+}
+def Struct : KindOf<"StructType", "a struct"> {
+  let sample = "!pto.struct<i32, f32>";
+}
+def EventIds : KindOf<"EventIdArrayType", "an array of event ids"> {
+  let sample = "!pto.eventid_array<4>";
+}
 
 class StackObjectOp<string name, string text, Kind kind> : PTO_Op<"declare_" # name, text> {
   let results = (outs kind:$result);
   let syntax = "attr-dict `->` type($result)";
   let call = "{}";
+  let example = "%object = $op -> " # kind.sample;
 }
 def DeclareLocalArrayOp : StackObjectOp<"local_array", "Makes an array of zeros.", LocalArray>;
 def DeclareStructOp : StackObjectOp<"struct", "Makes a struct of zeros.", Struct>;
 def DeclareEventIdArrayOp : StackObjectOp<"eventid_array", "Makes an array of event ids.", EventIds>;
+
+def FullyIndexed : Form<"indices.values().size() == getRank(array.type())", "an index per dimension of array">;
+class OnStack<string name, Kind kind, code use> {
+  code text = "%object = pto.declare_" # name # " -> " # kind.sample # "\n  " # !subst("$type", kind.sample, use);
+}
 
 def LocalArrayGetOp : PTO_Op<"local_array_get", "Reads one element of a local array."> {
   let slots = [Val<"array", LocalArray>, Many<Val<"indices", Idx>>];
   let results = (outs Scalar:$result);
   let syntax = "$array `[` $indices `]` attr-dict `:` type($array) `->` type($result)";
   let call = "$array$indices:subscripts";
+  let rules = [FullyIndexed, Gives<"array">];
+  let sample = ["array: "];
+  let example = OnStack<"local_array", LocalArray, "%value = $op %object[%indices] : $type -> i32">.text;
 }
 def LocalArraySetOp : PTO_Op<"local_array_set", "Writes one element of a local array."> {
   let slots = [Val<"array", LocalArray>, Many<Val<"indices", Idx>>, Val<"value">];
   let syntax = "$array `[` $indices `]` `,` $value attr-dict `:` type($array) `,` type($value)";
   let call = "$array$indices:subscripts = $value";
+  let rules = [FullyIndexed, Takes<"array">];
+  let sample = ["array: ", "value: i32"];
+  let example = OnStack<"local_array", LocalArray, "$op %object[%indices], %value : $type, i32">.text;
 }
 
 let settings = [Required<Setting<"path", DenseI64ArrayAttr>>] in {
@@ -84,12 +116,16 @@ def StructGetOp : PTO_Op<"struct_get", "Reads one field of a struct."> {
   let syntax = "$object `` $path attr-dict `:` type($object) `->` type($result)";
   let callWhen = [When<"isa<BlockArgument>(object.value())", "$object->$path">];
   let call = "$object.$path";
+  let sample = ["object: "];
+  let example = OnStack<"struct", Struct, "%value = $op %object[1] : $type -> f32">.text;
 }
 def StructSetOp : PTO_Op<"struct_set", "Writes one field of a struct."> {
   let slots = [Val<"object", Struct>, Val<"value">];
   let syntax = "$object `` $path `,` $value attr-dict `:` type($object) `,` type($value)";
   let callWhen = [When<"isa<BlockArgument>(object.value())", "$object->$path = $value">];
   let call = "$object.$path = $value";
+  let sample = ["object: "];
+  let example = OnStack<"struct", Struct, "$op %object[1], %value : $type, f32">.text;
 }
 }
 
@@ -98,11 +134,15 @@ def EventIdArrayGetOp : PTO_Op<"eventid_array_get", "Reads one event id."> {
   let results = (outs Index:$result);
   let syntax = "$array `[` $index `]` attr-dict `:` type($array)";
   let call = "$array[$index]";
+  let sample = ["array: "];
+  let example = OnStack<"eventid_array", EventIds, "%id = $op %object[%index] : $type">.text;
 }
 def EventIdArraySetOp : PTO_Op<"eventid_array_set", "Writes one event id."> {
   let slots = [Val<"array", EventIds>, Val<"index", Idx>, Val<"value", Idx>];
   let syntax = "$array `[` $index `]` `,` $value attr-dict `:` type($array)";
   let call = "$array[$index] = $value";
+  let sample = ["array: "];
+  let example = OnStack<"eventid_array", EventIds, "$op %object[%index], %value : $type">.text;
 }
 
 //===----------------------------------------------------------------------===//
@@ -115,6 +155,11 @@ def TPrintOp : PTO_Op<"tprint", "Prints a tile or a view."> {
   let typed = "src";
   let pipes = "S";
   let call = "TPRINT<$printFormat>($src, $workspace)";
+  let a3 = Integers # Floats;
+  let a5 = a3;
+  // Tiles of the cube core go through the workspace.
+  let rules = [Form<"workspace ? src.isTile() : src.isView() || src.in(Vec)",
+                    "a tile and a workspace, or else a vec tile or a view">];
 }
 
 def PrintOp : PTO_Op<"print", "Prints a scalar with a printf format."> {
@@ -122,6 +167,7 @@ def PrintOp : PTO_Op<"print", "Prints a scalar with a printf format."> {
   let settings = [Required<Setting<"format", StrAttr>>];
   let syntax = "`ins` `(` $format `,` $scalar `:` type($scalar) `)` attr-dict";
   let call = "cce::printf($format, $scalar)";
+  let example = [{$op ins("%f", %scalar : f32)}];
 }
 
 def TrapOp : PTO_Op<"trap", "Stops the kernel."> {

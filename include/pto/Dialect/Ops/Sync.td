@@ -18,14 +18,18 @@ class FlagOp<string name, string text, string kind, string from, string to, Mode
   let hasBuilders = true;
   let sync = kind;
   let call = callee # ", $event_id)";
+  let example = "$op [<TLOAD>, <TVEC>, <EVENT_ID0>]";
 }
 class PipeFlagOp<string name, string text, string kind>
-    : FlagOp<name, text, kind, "src_pipe", "dst_pipe", PipeMode>;
+    : FlagOp<name, text, kind, "src_pipe", "dst_pipe", PipeMode> {
+  let example = "$op [<PIPE_MTE2>, <PIPE_V>, <EVENT_ID0>]";
+}
 class DynamicFlagOp<string name, string text, string kind> : PipeFlagOp<name, text, kind> {
   let slots = [Val<"event_id", Idx>];
   let settings = ends;
   let syntax = pair # "$event_id `]` attr-dict";
   let call = callee # ", event_t($event_id))";
+  let example = "$op [<PIPE_MTE2>, <PIPE_V>, %event_id]";
 }
 
 def SetFlagOp : PipeFlagOp<"set_flag", "Signals once a pipe's earlier work is done.", "SetFlag">;
@@ -47,15 +51,18 @@ class PipeBarrierOp<string name, string text, string pipe, Mode mode> : PTO_Op<n
 }
 def BarrierOp : PipeBarrierOp<"barrier", "Finishes a pipe's earlier work first.", "pipe", PipeMode> {
   let syntax = Bare<"pipe", PipeMode>.syntax # " attr-dict";
+  let example = "$op <PIPE_ALL>";
 }
 def BarrierSyncOp : PipeBarrierOp<"barrier_sync", "Finishes earlier ops of one kind first.",
                                   "op_type", SyncOpMode> {
   let syntax = "`[` " # Bare<"op_type", SyncOpMode>.syntax # " `]` attr-dict";
+  let example = "$op [<TLOAD>]";
 }
 
 def TSyncOp : PTO_Op<"tsync", "Awaits the events of earlier library calls."> {
   let slots = [Many<In<"events", Anything, "None">>];
   let call = "TSYNC($events)";
+  let sample = ["events: vec, 32x64xf32"];
 }
 
 class TokenOp<string name, string text> : PTO_Op<name, text> {
@@ -65,6 +72,7 @@ class TokenOp<string name, string text> : PTO_Op<name, text> {
   let a3 = [];
   let sync = "Token";
   let call = name # "($op_type, $buf_id, $mode)";
+  let example = "$op [<TLOAD>, 0]";
 }
 def GetBufOp : TokenOp<"get_buf", "Takes a buffer token for a pipe.">;
 def RlsBufOp : TokenOp<"rls_buf", "Returns a buffer token.">;
@@ -81,6 +89,7 @@ class SignalOp<string name, string text, string kind> : PTO_Op<name, text> {
   let rules = [Form<"bool(event_id) != bool(event_id_dyn)", "one event id">];
   let pipes = "pipe.as<Pipe>()";
   let sync = kind;
+  let example = "$op <PIPE_MTE3>, 0";
 }
 
 // The message holds the mode in bits 4 and 5, and the flag in bits 8 to 11.
@@ -105,6 +114,8 @@ def SetFFTsOp : PTO_Op<"set_ffts", "Gives the address of the cross-core signal a
   let slots = [Val<"ffts", Pointer>];
   let syntax = "$ffts attr-dict `:` type($ffts)";
   let call = "set_ffts_base_addr((uint64_t) $ffts)";
+  let sample = ["ffts: !pto.ptr<i64>"];
+  let example = "$op %ffts : $ffts";
 }
 
 def SyncAllOp : PTO_Op<"syncall", "Waits until all cores of a kind arrive."> {
@@ -127,6 +138,7 @@ def SyncAllOp : PTO_Op<"syncall", "Waits until all cores of a kind arrive."> {
       InGlobal<"gm_workspace">, OneOf<["gm_workspace"], [eI32]>,
       Expect<"!isa<MemRefType>(gm_workspace.type())", "gm_workspace to be a !pto.ptr or a view">,
       Expect<"staticElements(gm_workspace) >= 16", "gm_workspace to fill a cache line of 16 elements">];
+  let example = "$op() mode = <hard>, core_type = <aiv_only>";
 }
 
 def FenceOp : PTO_Op<"fence.barrier_all", "Makes earlier writes visible in global memory."> {
@@ -137,6 +149,7 @@ def FenceOp : PTO_Op<"fence.barrier_all", "Makes earlier writes visible in globa
   let callWhen = [When<"getDeclaredCore(op.getOperation()) == Core::Vector",
                        "pipe_barrier(PIPE_ALL);dsb(DSB_DDR)">];
   let call = "pipe_barrier(PIPE_MTE2);pipe_barrier(PIPE_MTE3);pipe_barrier(PIPE_FIX);dsb(DSB_DDR)";
+  let example = "$op <gm>";
 }
 
 def CacheInvalidOp : PTO_Op<"cmo.cacheinvalid", "Writes back and drops one cache line, or all."> {
@@ -149,4 +162,6 @@ def CacheInvalidOp : PTO_Op<"cmo.cacheinvalid", "Writes back and drops one cache
   let callWhen = [When<"addr", "dcci((__gm__ void*) $addr:pointer, cache_line_t::SINGLE_CACHE_LINE)">];
   let call = "dcci((__gm__ void*) 0, cache_line_t::ENTIRE_DATA_CACHE)";
   let rules = [InGlobal<"addr">];
+  let sample = ["addr: !pto.ptr<f32>"];
+  let example = "$op %addr single_cache_line : $addr";
 }

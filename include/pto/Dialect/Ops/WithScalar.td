@@ -46,7 +46,7 @@ def TAxpyOp : TileScalarOp<"taxpy", "Adds a multiple of a tile onto dst."> {
 
 def TileOrScalar : Kind<"isa<TileBufType>(type) || type.isIntOrFloat()", "a tile or a scalar">;
 class IfTile<string operand, string model, list<Rule> more = []>
-    : Where<operand # ".isTile()", "", [InMemory<[operand], ["Vec"]>, SameElement<model, [operand]>] # more>;
+    : Where<operand # ".isTile()", "if it is a tile", [InMemory<[operand], ["Vec"]>, SameElement<model, [operand]>] # more>;
 def TDivSOp : VectorOp<"tdivs", "Divides a tile by a scalar, or a scalar by a tile.",
                        "<$precisionType>($dst, $lhs, $rhs)"> {
   let slots = [In<"lhs", TileOrScalar>, In<"rhs", TileOrScalar>, Out<>];
@@ -57,6 +57,7 @@ def TDivSOp : VectorOp<"tdivs", "Divides a tile by a scalar, or a scalar by a ti
                IfTile<"lhs", "dst", [SameValid<"dst", ["lhs"]>]>,
                IfTile<"rhs", "dst", [SameValid<"dst", ["rhs"]>]>, Unimplemented<Bytes>];
   let ownFlags = [ScalarDetour<"dst.elementType().isInteger()">];
+  let sample = ["lhs: vec, 32x64x$T", "rhs: $T"];
 }
 
 class TileScalarScratchOp<string name, string text>
@@ -118,6 +119,8 @@ def TCmpOp : VectorOp<"tcmp", "Compares two tiles into a bit mask.",
   let a3 = [eI32] # Floats;
   let rules = [SameElement<"src0", ["src1"]>, SameValid<"src0", ["src1"]>,
                OnA5<[RowMajor<["src0", "src1"]>]>, MaskOf<"src0">];
+  let sample = ["dst: vec, 32x32xui8"];
+  let example = "$op$lists {cmpMode = #pto<cmp gt>}";
 }
 def TCmpSOp : VectorOp<"tcmps", "Compares a tile with a scalar into a bit mask.",
                        "($dst, $src, $scalar, $cmpMode)"> {
@@ -127,11 +130,13 @@ def TCmpSOp : VectorOp<"tcmps", "Compares a tile with a scalar into a bit mask."
   let ownFlags = [When<"a3 && scalar.isTile()", "flag(V, S) | flag(MTE1, S) | flag(MTE2, S)">];
   let a3 = [eU16] # Basic;
   let rules = [IfTile<"scalar", "src">, MaskOf<"src">];
+  let sample = ["scalar: $T", "dst: vec, 32x32xui8"];
+  let example = "$op$lists {cmpMode = #pto<cmp gt>}";
 }
 }
 
 let apart = ["mask"], a3 = Shorts # Words # AllFloats, a5 = Numbers # Longs,
-    scratch = "scratchBlock(dst)" in {
+    scratch = "scratchBlock(dst)", sample = ["mask: vec, 32x32xui8"] in {
 def TSelOp : VectorOp<"tsel", "Picks from two tiles by a bit mask.",
                       "($dst, $mask, $src0, $src1, $tmp)"> {
   let slots = [In<"mask">, In<"src0">, In<"src1">, TmpOnA3, Out<>];
@@ -143,6 +148,7 @@ def TSelSOp : VectorOp<"tsels", "Picks from a tile or a scalar by a bit mask.",
   let slots = [In<"mask">, In<"src">, TmpOnA3, Val<"scalar">, Out<>];
   let ownFlags = [ScalarDetour<>];
   let rules = [Alike<["src"]>, OnA3<[SameElement<"src", ["tmp"]>]>,
-               OnA5<[RowMajor<["mask"]>, NoneOf<["dst"], [eBF16]>]>, Warn<[MaskFits<"mask", "dst">]>];
+               OnA5<[RowMajor<["mask"]>]>, Warn<[MaskFits<"mask", "dst">]>];
+  let a5 = Integers # Longs # Floats;
 }
 }

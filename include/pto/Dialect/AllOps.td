@@ -1,0 +1,15 @@
+//===- AllOps.td - Every op, in the order of the op reference -------------===//
+
+include "pto/Dialect/Ops/Handle.td"
+include "pto/Dialect/Ops/Move.td"
+include "pto/Dialect/Ops/Elementwise.td"
+include "pto/Dialect/Ops/WithScalar.td"
+include "pto/Dialect/Ops/Reduce.td"
+include "pto/Dialect/Ops/Expand.td"
+include "pto/Dialect/Ops/Convert.td"
+include "pto/Dialect/Ops/Gather.td"
+include "pto/Dialect/Ops/Matrix.td"
+include "pto/Dialect/Ops/Scalar.td"
+include "pto/Dialect/Ops/Sync.td"
+include "pto/Dialect/Ops/Pipe.td"
+include "pto/Dialect/Ops/Comm.td"

@@ -1,0 +1,136 @@
+//===- Reference.cpp - Generates the op reference -------------------------===//
+
+#include "Examples.h"
+#include "Rules.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/TableGen/Error.h"
+#include "llvm/TableGen/TableGenBackend.h"
+
+using namespace llvm;
+
+static constexpr char preface[] = R"(# Op reference
+
+Generated from the op records by `ninja -C build op-reference`; see
+[Adding an op](adding-an-op.md).
+
+- In a synopsis, `?` marks an optional operand and `...` a list. Each list ends
+  with `:` and the types of its operands. Settings go in `{...}` after the lists.
+- In a call, `$x` is the operand or setting `x`. An absent operand is left out,
+  and so is a trailing template argument that has its default.
+- An op that breaks a rule is refused. A rule marked *warning* is one that the
+  language allows to break, but pto-isa does not. A rule on a valid extent
+  applies only where the type gives that extent.
+- An omitted `tmp` is added where memory is planned. At level3 it is an error,
+  unless pto-isa ignores it or has a call without it.
+)";
+
+/// The purpose in the first line of the file that defines `op`.
+static StringRef getFamilyTitle(const Record &op) {
+  unsigned file = SrcMgr.FindBufferContainingLoc(op.getLoc().front());
+  StringRef banner =
+      SrcMgr.getMemoryBuffer(file)->getBuffer().split('\n').first;
+  return banner.split(" - ").second.rtrim("-=/ ");
+}
+
+static std::string getSynopsis(const Record &op) {
+  return "pto." + op.getValueAsString("opName").str() +
+         getOperandLists(op, [](const Record &slot) -> OperandText {
+           StringRef arity = slot.getValueAsString("arity");
+           return {{slot.getValueAsString("name").str() + (arity == "One" ? ""
+                                                           : arity == "Optional"
+                                                               ? "?"
+                                                               : "..."),
+                    ""}};
+         });
+}
+
+static void writeSetting(const Record &setting, raw_ostream &os) {
+  os << "- `" << setting.getValueAsString("key") << "`: ";
+  if (const Record *mode =
+          setting.getRecords().getDef(setting.getValueAsString("modeName"))) {
+    os << (mode->getValueAsBit("plain")
+               ? ""
+               : "`#pto<" + mode->getValueAsString("keyword").str() +
+                     " ...>` of ");
+    interleaveComma(mode->getValueAsListOfStrings("cases"), os,
+                    [&](StringRef choice) { os << choice.split('=').first; });
+  } else {
+    os << setting.getValueAsDef("attr")->getValueAsString("summary");
+  }
+  if (StringRef value = setting.getValueAsString("default"); !value.empty())
+    os << "; " << value << " by default";
+  os << (setting.getValueAsBit("required") ? "; required\n" : "\n");
+}
+
+static void writeChip(const Record &op, StringRef chip, raw_ostream &os) {
+  std::vector<StringRef> elements = getElements(op, chip);
+  StringRef typed = op.getValueAsString("typed");
+  if (elements.empty())
+    os << "- " << chip << ": not available\n";
+  else if (!typed.empty())
+    os << "- " << chip << ", `" << typed << "`: " << join(elements, ", ")
+       << "\n";
+}
+
+/// The lines of the example that use the op.
+static void writeExample(const Record &op, raw_ostream &os) {
+  std::vector<StringRef> elements = getElements(op, "a3");
+  if (elements.empty())
+    elements = getElements(op, "a5");
+  std::string example = getExample(
+      op, "kernel", is_contained(elements, "f32") ? "f32" : elements.front());
+  std::string name = "pto." + op.getValueAsString("opName").str();
+  os << "```mlir\n";
+  for (StringRef line : split(example, '\n'))
+    if (line.contains(name))
+      os << replaceAll(line.trim(), ") outs(", ")\n    outs(") << "\n";
+  os << "```\n\n";
+}
+
+/// `opsByRules` holds the first op with each list of rules.
+static void writeOp(const Record &op, StringMap<StringRef> &opsByRules,
+                    raw_ostream &os) {
+  os << "\n### pto." << op.getValueAsString("opName") << "\n\n"
+     << op.getValueAsString("summary") << "\n\n";
+  writeExample(op, os);
+  if (op.getValueAsString("syntax").empty())
+    os << "- Synopsis: `" << getSynopsis(op) << "`\n";
+  for (const Record *setting : op.getValueAsListOfDefs("settings"))
+    writeSetting(*setting, os);
+  writeChip(op, "a3", os);
+  writeChip(op, "a5", os);
+  auto writeCall = [&](StringRef call, StringRef condition) {
+    if (!call.empty())
+      os << "- C++"
+         << (condition.empty() ? "" : " if `" + condition.str() + "`") << ": `"
+         << replaceAll(call, ";", "; ") << "`\n";
+  };
+  writeCall(op.getValueAsString("call"), "");
+  for (const Record *when : op.getValueAsListOfDefs("callWhen"))
+    writeCall(when->getValueAsString("result"),
+              when->getValueAsString("condition"));
+  std::string rules = join(getRulePhrases(op), "\n  - ");
+  auto [first, isNew] =
+      opsByRules.try_emplace(rules, op.getValueAsString("opName"));
+  if (!isNew && StringRef(rules).contains('\n'))
+    os << "- Expects what `pto." << first->second << "` does.\n";
+  else if (!rules.empty())
+    os << "- Expects:\n  - " << rules << "\n";
+}
+
+static void emitReference(const RecordKeeper &records, raw_ostream &os) {
+  os << preface;
+  StringRef family;
+  StringMap<StringRef> opsByRules;
+  for (const Record *op : getOps(records)) {
+    if (StringRef title = getFamilyTitle(*op); title != family)
+      os << "\n## " << (family = title) << "\n";
+    writeOp(*op, opsByRules, os);
+  }
+}
+
+static TableGen::Emitter::Opt reference("gen-reference", emitReference,
+                                        "Write the op reference");
