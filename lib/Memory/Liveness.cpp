@@ -355,6 +355,7 @@ void Analysis::visitData(const Instruction &op) {
   result.usesSimt |= chip.isA5() && hasView &&
                      op.spec().sync == SyncKind::None && !pipes.empty() &&
                      pipes.front() == Pipe::V;
+  result.usesLibraryScratch |= mayUseLibraryScratch(op);
   if (op.sync() == SyncKind::Pop)
     visitPop(op);
   if (op.spec().tied >= 0)
@@ -403,14 +404,15 @@ void Analysis::visitData(const Instruction &op) {
 
 void Analysis::visit(Operation *op) {
   bool takesTiles = llvm::any_of(op->getOperands(), isTile);
-  if (auto reserve = dyn_cast<ReserveBufferOp>(op)) {
-    Instruction record(op, chip);
-    Setting base = record.setting("base");
+  Instruction instruction(op, chip);
+  result.setsFlags |= instruction && instruction.sync() == SyncKind::SetFlag;
+  if (isa<ReserveBufferOp>(op)) {
+    Setting base = instruction.setting("base");
     permanent.push_back(
-        addBuffer(op, record.setting("location").as<Memory>(),
-                  record.setting("size").value(),
+        addBuffer(op, instruction.setting("location").as<Memory>(),
+                  instruction.setting("size").value(),
                   base.attr() ? std::optional(base.value()) : std::nullopt));
-  } else if (Instruction instruction(op, chip); instruction && takesTiles) {
+  } else if (instruction && takesTiles) {
     visitData(instruction);
     // A pointer, a session or a register keeps the address for later ops.
     if (isa<SetQuantVectorOp>(op) ||
@@ -485,6 +487,7 @@ void Analysis::lendRanges() {
       continue;
     Buffer &buffer = result.buffers[root.buffer];
     buffer.live = root.live;
+    buffer.isWritten = states[index].firstWrite != never;
     buffer.isReturned = states[index].isReturned || returned[index] != never;
     if (begins[index] != never) {
       buffer.live.push_back({begins[index], ends[index]});

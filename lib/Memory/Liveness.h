@@ -21,6 +21,7 @@ struct Buffer {
   Pipe firstPipe = Pipe::All, lastPipe = Pipe::All;
   /// Whether the function may return it.
   bool isReturned = false;
+  bool isWritten = true;
 };
 
 /// Two tiles that an op needs at one address, as indices of `Liveness::roots`
@@ -74,6 +75,9 @@ struct Liveness {
   SmallVector<unsigned> calls;
   /// Whether the vector pipe reaches global memory, which takes a cache.
   bool usesSimt = false;
+  bool usesLibraryScratch = false;
+  /// Whether it orders its pipes by hand.
+  bool setsFlags = false;
 
   Span getWhole() const { return {0, unsigned(2 * steps.size() - 1)}; }
 };

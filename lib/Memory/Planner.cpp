@@ -43,6 +43,7 @@ struct Function {
   /// stand for calls.
   std::vector<Buffer> buffers = {};
   SmallVector<MemoryUse> memories = {};
+  bool sharesBytes = false;
   /// Tiles that it or a callee returns lie from here up.
   std::array<int64_t, numMemories> ceilings = {};
 
@@ -66,23 +67,50 @@ public:
 
 private:
   void addCalls(Function &function);
+  SmallVector<int64_t, 2> getCapacities(const Function &function,
+                                        Memory memory) const;
   void plan(Function &function, Memory memory, Goal goal);
 
   const Chip &chip;
   /// Whether to find the peaks of memories that fit, too.
   bool describes;
+  /// Whether any call of the module may, or any that it cannot see.
+  bool usesLibraryScratch = false;
   /// Returned tiles outlive their function, so each has bytes of its own for
   /// the whole module, from the top down.
   std::array<int64_t, numMemories> tops;
 };
 } // namespace
 
+/// A tile has one address, however often its allocation runs.
+static void checkCarriedTiles(const Liveness &liveness) {
+  for (const Root &root : liveness.roots) {
+    auto carried = dyn_cast<BlockArgument>(root.value);
+    if (!carried || root.live.empty())
+      continue;
+    for (auto [index, offset] : root.sources) {
+      const Root &next = liveness.roots[index];
+      if (next.buffer >= 0 &&
+          next.value.getDefiningOp()->getBlock() == carried.getOwner() &&
+          next.live.front().begin < root.live.back().end)
+        emitWarning(next.value.getLoc())
+            << getSpelling(next.value)
+            << " has the same address on every trip, so "
+            << "writing it changes " << getSpelling(carried)
+            << ", which is used later; allocate two tiles before the loop and "
+               "swap them";
+    }
+  }
+}
+
 LogicalResult Planner::analyse(ModuleOp module) {
   TiedParameters tiedParameters;
   DenseMap<StringAttr, Function *> byName;
   for (auto op : module.getOps<func::FuncOp>()) {
-    if (op.isExternal())
+    if (op.isExternal()) {
+      usesLibraryScratch = true;
       continue;
+    }
     Function &function =
         functions.emplace_back(Function{op, Liveness(op, tiedParameters), {}});
     Liveness &liveness = function.liveness;
@@ -90,6 +118,8 @@ LogicalResult Planner::analyse(ModuleOp module) {
     if (failed(memberships))
       return failure();
     function.memberships = std::move(*memberships);
+    checkCarriedTiles(liveness);
+    usesLibraryScratch |= liveness.usesLibraryScratch;
     function.receives =
         llvm::any_of(liveness.buffers, [](const Buffer &buffer) {
           return isa<ReserveBufferOp>(buffer.op);
@@ -126,6 +156,21 @@ void Planner::addCalls(Function &function) {
   }
 }
 
+/// The limits to try in turn; the last is binding.
+SmallVector<int64_t, 2> Planner::getCapacities(const Function &function,
+                                               Memory memory) const {
+  int64_t ceiling = function.ceilings[unsigned(memory)];
+  if (memory != Memory::Vec)
+    return {ceiling};
+  if (function.liveness.usesSimt)
+    return {std::min(ceiling, usualSimtBytes),
+            std::min(ceiling, mostSimtBytes)};
+  if (chip.isA3() && !usesLibraryScratch &&
+      ceiling == chip[memory].plannableBytes)
+    return {ceiling, chip[memory].bytes};
+  return {ceiling};
+}
+
 void Planner::plan(Function &function, Memory memory, Goal goal) {
   std::vector<Buffer> &buffers = function.buffers;
   auto getMembership = [&](unsigned index) {
@@ -136,7 +181,10 @@ void Planner::plan(Function &function, Memory memory, Goal goal) {
   SmallVector<bool> isReturned;
   std::vector<int> itemOf(buffers.size(), -1);
   for (auto [index, buffer] : llvm::enumerate(buffers)) {
-    if (buffer.memory != memory || buffer.live.empty())
+    // Bias and scaling are too small to set bytes aside for undefined contents.
+    if (buffer.memory != memory || buffer.live.empty() ||
+        (!buffer.isWritten &&
+         (memory == Memory::Bias || memory == Memory::Scaling)))
       continue;
     auto [group, offset] = getMembership(index);
     if (itemOf[group] < 0) {
@@ -178,16 +226,12 @@ void Planner::plan(Function &function, Memory memory, Goal goal) {
     items[itemOf[b]].inPlace.push_back({itemOf[a], -distance});
   }
 
-  int64_t capacity = ceiling;
-  bool isPlaced = false;
-  if (memory == Memory::Vec && function.liveness.usesSimt) {
-    capacity = std::min(capacity, mostSimtBytes);
-    int64_t usual = std::min(capacity, usualSimtBytes);
-    place(items, function.liveness, usual, alignment, goal);
-    isPlaced = getExtent(items) <= usual;
+  int64_t capacity = 0;
+  for (int64_t next : getCapacities(function, memory)) {
+    place(items, function.liveness, capacity = next, alignment, goal);
+    if (getExtent(items) <= capacity)
+      break;
   }
-  if (!isPlaced)
-    place(items, function.liveness, capacity, alignment, goal);
 
   for (auto [index, buffer] : llvm::enumerate(buffers))
     if (int item = itemOf[index]; item >= 0)
@@ -200,6 +244,10 @@ void Planner::plan(Function &function, Memory memory, Goal goal) {
     use.peakMoment = peak.moment;
   }
   function.memories.push_back(use);
+  int64_t total = 0;
+  for (const Item &item : items)
+    total += item.isFixed ? 0 : item.bytes;
+  function.sharesBytes |= total > use.extent;
 }
 
 bool Planner::plan(Goal goalOfCallees) {
@@ -209,6 +257,7 @@ bool Planner::plan(Goal goalOfCallees) {
   for (Function &function : functions) {
     function.buffers = function.liveness.buffers;
     function.memories.clear();
+    function.sharesBytes = false;
     for (unsigned memory = 0; memory < numMemories; ++memory)
       function.ceilings[memory] = chip.memories[memory].plannableBytes;
     addCalls(function);
@@ -256,6 +305,11 @@ static void reportOverflow(const Function &function, const MemoryUse &use) {
 }
 
 static void writeAddresses(Function &function, const Chip &chip) {
+  if (function.sharesBytes && function.liveness.setsFlags)
+    emitWarning(
+        function.op.getLoc(),
+        "tiles share bytes to fit, and the flags "
+        "written by hand may not order their uses; check with --verify-sync");
   OpBuilder builder(function.op.getBody());
   DenseMap<int64_t, Value> constants;
   for (const Buffer &buffer : function.buffers) {
