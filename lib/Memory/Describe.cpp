@@ -87,14 +87,11 @@ static void print(const FunctionPlan &plan, raw_ostream &os) {
   for (const PlannedTile &tile : plan.tiles) {
     printRow(tile.name, spell(tile.memory),
              tile.address ? std::to_string(*tile.address) : "?", tile.bytes);
-    SmallVector<Span> lines;
-    for (Span span : tile.live)
-      lines.push_back(
-          {plan.stepLines[span.begin / 2], plan.stepLines[span.end / 2]});
-    joinSpans(lines);
-    llvm::interleaveComma(
-        lines, os, [&](Span span) { os << span.begin << "-" << span.end; });
-    os << (lines.empty() ? "never\n" : "\n");
+    llvm::interleaveComma(tile.live, os, [&](Span span) {
+      os << plan.stepLines[span.begin / 2] << "-"
+         << plan.stepLines[span.end / 2];
+    });
+    os << (tile.live.empty() ? "never\n" : "\n");
   }
 }
 

@@ -25,7 +25,7 @@ void pto::joinSpans(SmallVectorImpl<Span> &spans) {
   llvm::sort(spans, [](Span a, Span b) { return a.begin < b.begin; });
   unsigned count = 0;
   for (Span span : spans) {
-    if (count && span.begin <= spans[count - 1].end)
+    if (count && span.begin <= spans[count - 1].end + 1)
       spans[count - 1].end = std::max(spans[count - 1].end, span.end);
     else
       spans[count++] = span;

@@ -82,7 +82,7 @@ struct Liveness {
   Span getWhole() const { return {0, unsigned(2 * steps.size() - 1)}; }
 };
 
-/// Sorts spans, and joins those that overlap.
+/// Sorts spans, and joins those that overlap or touch.
 void joinSpans(SmallVectorImpl<Span> &spans);
 
 } // namespace mlir::pto

@@ -73,7 +73,7 @@ class Program:
         self.start("private @helper", f", {parameter}: {WHOLE}")
         self.callee = parameter, self.block([(parameter, WHOLE)], 2, 5)
         self.lines += ["return", "}"]
-        self.start("@main", "")
+        self.start("@kernel", "")
         self.main = self.block([], 0, 36)
         self.lines += ["return", "}"]
 
@@ -175,7 +175,7 @@ class Program:
     def select(self, scope, depth, actions):
         pair = [self.pick(scope, actions), self.pick(scope, actions)]
         text = f"arith.select %flag, {pair[0]}, {pair[1]} : {WHOLE}"
-        self.derive(scope, actions, WHOLE, text, lambda machine: machine.values[machine.rng.choice(pair)])
+        self.derive(scope, actions, WHOLE, text, lambda on: on.values[on.rng.choice(pair)])
 
     def slot(self, scope, depth, actions):
         slots = self.allocate(actions, f"alloc_multi_tile : {MULTI}")
@@ -234,8 +234,8 @@ class Program:
 
     def for_loop(self, scope, depth, actions):
         def open_loop(carried, initial):
-            more = f"iter_args({binding(carried, initial)}) -> ({types(carried)})" if carried else ""
-            return f"scf.for {self.name()} = %c0 to %n step %c1 {more} {{"
+            more = f"iter_args({binding(carried, initial)}) -> ({types(carried)})"
+            return f"scf.for {self.name()} = %c0 to %n step %c1 {more if carried else ''} {{"
 
         self.loop(scope, depth, actions, open_loop)
 
@@ -243,7 +243,8 @@ class Program:
         def open_loop(carried, initial):
             tested = [self.name() for _ in carried]
             return (
-                f"scf.while ({binding(tested, initial)}) : ({types(tested)}) -> ({types(tested)}) {{\n"
+                f"scf.while ({binding(tested, initial)})"
+                f" : ({types(tested)}) -> ({types(tested)}) {{\n"
                 f"scf.condition(%flag) {typed(tested)}\n}} do {{\n"
                 f"^body({', '.join(f'{name}: {WHOLE}' for name in carried)}):"
             )
