@@ -1,5 +1,11 @@
 pto_library(PTOAnalysis
+  Effects.cpp
+  Footprints.cpp
   Handles.cpp
+  Hazards.cpp
+  Linear.cpp
   Ranges.cpp
+  Rotation.cpp
   ValueFlow.cpp
+  Windows.cpp
   LINKS PTODialect)

@@ -3,4 +3,4 @@ pto_library(PTODriver
   Driver.cpp
   Input.cpp
   Pipeline.cpp
-  LINKS PTOConversion PTOMemory PTOTransforms MLIREmitCDialect MLIRPass)
+  LINKS PTOConversion PTOMemory PTOSync PTOTransforms MLIREmitCDialect MLIRPass)

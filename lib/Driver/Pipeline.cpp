@@ -42,6 +42,11 @@ static LogicalResult runMemoryStage(ModuleOp module, Job &job) {
   return result;
 }
 
+static SyncOptions getSyncOptions(Job &job) {
+  return {job.options.eventIds, job.options.explainSync,
+          job.options.report ? &job.sync : nullptr};
+}
+
 static bool emitsCpp(const Options &options) { return !options.emitIR; }
 
 static bool needsMap(const Options &options) {
@@ -109,6 +114,23 @@ static constexpr Stage stages[] = {
      runMemoryStage},
     {"pto-resolve-buffers", "Replace reserved buffers by addresses", always,
      plain<resolveBuffers>},
+    {"pto-insert-sync", "Order the pipes by flags and barriers",
+     [](const Options &options) {
+       return options.insertSync && !options.barrierAllSync;
+     },
+     [](ModuleOp module, Job &job) {
+       return insertSync(module, getSyncOptions(job));
+     }},
+    {"pto-insert-barriers", "Order the pipes by full barriers alone",
+     [](const Options &options) { return options.barrierAllSync; },
+     [](ModuleOp module, Job &job) {
+       return insertBarriers(module, getSyncOptions(job));
+     }},
+    {"pto-verify-sync", "Look for races and misused flags",
+     [](const Options &options) { return options.verifySync; },
+     [](ModuleOp module, Job &job) {
+       return verifySync(module, getSyncOptions(job).record);
+     }},
     {"pto-lower-to-emitc", "Lower to EmitC, with markers", emitsCpp, lower},
     {"pto-emit-cpp", "Print and post-process the C++", emitsCpp, emit},
 };

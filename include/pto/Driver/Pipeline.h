@@ -9,6 +9,7 @@
 #include "pto/Memory/MemoryPlan.h"
 #include "pto/Naming/Markers.h"
 #include "pto/Naming/SourceMap.h"
+#include "pto/Sync/Sync.h"
 
 namespace mlir::pto {
 
@@ -22,6 +23,8 @@ struct Job {
   std::vector<Mark> marks = {};
   /// Filled for a source map or a report.
   SourceMap sourceMap = {};
+  /// Filled only for a report.
+  SyncRecord sync = {};
 };
 
 struct Stage {

@@ -1,0 +1,122 @@
+//===- Footprints.h - The bytes that a handle may name ----------*- C++ -*-===//
+//
+// Follows tiles, views and pointers through views, merges and calls, once all
+// tiles have addresses. Distinct pointer arguments of a kernel do not overlap.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTO_ANALYSIS_FOOTPRINTS_H
+#define PTO_ANALYSIS_FOOTPRINTS_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "pto/Analysis/Handles.h"
+#include "pto/Analysis/Linear.h"
+#include "pto/Dialect/Instruction.h"
+
+#include <deque>
+
+namespace mlir::pto {
+
+/// The longest rotation that is followed.
+constexpr unsigned maxPeriod = 16;
+
+/// One of several numbers: the one at `selector` modulo their count, if there
+/// is a selector, and otherwise any.
+struct Choices {
+  SmallVector<Interval, 1> values;
+  std::optional<Linear> selector = {};
+};
+
+struct Footprint {
+  Memory memory = Memory::GM;
+  /// In global memory: the kernel arguments behind it, by position modulo 64.
+  ArgumentSet roots = ~ArgumentSet(0);
+  /// On the chip: where it starts, and how far it reaches from there.
+  Choices starts = {};
+  int64_t bytes = 0;
+
+  bool isFixed() const {
+    return starts.values.size() == 1 && starts.values[0].isPoint();
+  }
+  bool mayOverlap(const Footprint &other) const;
+};
+
+class Footprints {
+public:
+  Footprints(const Chip &chip, LinearForms &forms, Handles &handles)
+      : chip(chip), forms(forms), handles(handles) {}
+
+  /// Every op that calls, pops or binds must be noted, in program order, before
+  /// the first query.
+  void noteCall(func::CallOp call, func::FuncOp callee);
+  void noteBinding(Operation *op, Value handle);
+
+  const Footprint &get(Value handle);
+  /// All slots in `memory` of a cross-core pipe.
+  const Footprint &getRing(Value pipe, Memory memory);
+  const Footprint &keep(Footprint footprint) {
+    return storage.emplace_back(std::move(footprint));
+  }
+
+  /// Whether a pop or an assignment gives `tile` its address.
+  bool isRebound(Value tile) const { return bindings.contains(tile); }
+
+private:
+  /// The values without sources that `value` may be, or stand on if `deep`.
+  /// A null value stands for what is unknown.
+  SmallVector<Value, 2> findOrigins(Value value, bool deep);
+  ArgumentSet findRoots(Value handle);
+  Choices findStarts(Value tile, unsigned depth);
+  Choices findOwnStarts(Value tile, unsigned depth);
+  Choices findBoundStarts(Operation *binding, Memory memory);
+  Choices findAddresses(Value address);
+  Choices getSlots(Value pipe, Memory memory);
+  std::optional<Linear> countPops(Operation *pop);
+
+  const Chip &chip;
+  LinearForms &forms;
+  Handles &handles;
+  std::deque<Footprint> storage;
+  DenseMap<Value, const Footprint *> footprints;
+  DenseMap<Operation *, SmallVector<func::CallOp, 1>> callers;
+  DenseMap<Operation *, func::FuncOp> callees;
+  DenseMap<Value, SmallVector<Operation *, 1>> bindings;
+  /// By pipe and memory.
+  DenseMap<std::pair<Value, unsigned>, SmallVector<Operation *>> pops;
+  DenseMap<Operation *, Linear> popCounts;
+};
+
+/// The values that the integer `value`, or the address of a tile, takes in turn
+/// as a loop goes on; just one for a constant.
+std::optional<Choices> findRotation(Value value, LinearForms &forms,
+                                    Handles &handles, const Chip &chip,
+                                    function_ref<bool(Value)> isRebound);
+
+/// Blocks of `unit` bytes at `start` plus multiples of each stride.
+struct Window {
+  struct Dimension {
+    Linear stride;
+    /// At most.
+    int64_t count;
+  };
+  Linear start;
+  int64_t unit;
+  SmallVector<Dimension, 2> dimensions = {};
+
+  /// The rows and columns of a tile, from address 0.
+  static Window of(Value tile, Handles &handles);
+  /// The bytes that it spans if strides that `period` divides do not count.
+  int64_t getWidth(int64_t period = 0) const;
+};
+
+/// The exact shape of `handle`, or of one `element` behind a pointer.
+std::optional<Window> findWindow(Value handle, Value element,
+                                 LinearForms &forms, Handles &handles,
+                                 Footprints &footprints);
+
+bool areDisjoint(const Window &earlier, const Window &later, Lag lag,
+                 const LinearForms &forms);
+
+} // namespace mlir::pto
+
+#endif // PTO_ANALYSIS_FOOTPRINTS_H

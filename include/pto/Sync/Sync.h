@@ -1,0 +1,63 @@
+//===- Sync.h - Inserts and verifies synchronisation ------------*- C++ -*-===//
+//
+// All three stages need every tile to have its address.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTO_SYNC_SYNC_H
+#define PTO_SYNC_SYNC_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "pto/Target/Chip.h"
+
+namespace mlir::pto {
+
+/// Plain data for a report. Ops are known by their locations, which outlive
+/// them.
+struct SyncRecord {
+  /// An inserted flag with its wait, or a barrier.
+  struct Ordering {
+    std::string function;
+    /// Equal for a barrier.
+    Pipe from, to;
+    /// The event ids that it takes in turn; none for a barrier.
+    SmallVector<unsigned, 2> ids;
+    /// How many loop iterations it spans.
+    unsigned distance;
+    /// The ops that it keeps in order; null for a barrier before a signal or a
+    /// return.
+    LocationAttr earlier, later;
+    /// What `--explain-sync` says of it.
+    std::string explanation;
+  };
+  /// A fault that verification found.
+  struct Finding {
+    LocationAttr at;
+    /// The other op; null if there is none.
+    LocationAttr other;
+    std::string message;
+  };
+  std::vector<Ordering> orderings;
+  std::vector<Finding> findings;
+};
+
+struct SyncOptions {
+  /// Only ids below this are used.
+  unsigned eventIds = numEventIds;
+  /// Whether each inserted op gets a comment.
+  bool explain = false;
+  SyncRecord *record = nullptr;
+};
+
+/// Orders all hazards in the functions that have no flags of their own.
+LogicalResult insertSync(ModuleOp module, const SyncOptions &options);
+
+/// Puts a barrier on all pipes before every op that may be part of a hazard.
+LogicalResult insertBarriers(ModuleOp module, const SyncOptions &options);
+
+/// Reports each race and each misuse of a flag as an error.
+LogicalResult verifySync(ModuleOp module, SyncRecord *record = nullptr);
+
+} // namespace mlir::pto
+
+#endif // PTO_SYNC_SYNC_H

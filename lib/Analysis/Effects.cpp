@@ -1,0 +1,337 @@
+//===- Effects.cpp - What each op touches, and on which pipe --------------===//
+
+#include "pto/Analysis/Hazards.h"
+#include "pto/Analysis/Ranges.h"
+#include "pto/Dialect/Attributes.h"
+#include "pto/Dialect/HandleOps.h"
+#include "pto/Dialect/PipeOps.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+
+/// After this many bytes of a vector op, its first result has been written.
+static constexpr int64_t pipelineBytes = 16 * int64_t(256);
+
+static bool isHandle(Type type) {
+  return isa<TileBufType, MultiTileBufType, ViewType>(type) || isPointer(type);
+}
+
+Hazards::Hazards(ModuleOp module)
+    : chip(getChip(module)), footprints(chip, strict.forms, handles) {
+  std::optional<SymbolTable> symbols;
+  SmallVector<std::pair<Operation *, Value>> bindings;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    Body &body = *(bodies[function] = std::make_unique<Body>(Body{{function}}));
+    function.walk([&](Operation *op) {
+      if (auto call = dyn_cast<func::CallOp>(op)) {
+        if (!symbols)
+          symbols.emplace(module);
+        callees[op] =
+            symbols->lookup<func::FuncOp>(call.getCalleeAttr().getAttr());
+        footprints.noteCall(call, callees[op]);
+        body.ops.push_back(op);
+      } else if (op->getNumRegions() != 0) {
+        body.facts.hasSections |= getSectionCore(op).has_value();
+      } else if (auto assignment = dyn_cast<TAssignOp>(op)) {
+        bindings.emplace_back(op, assignment.getSource());
+      } else if (op->getDialect()->getTypeID() == TypeID::get<PTODialect>() &&
+                 !isa<AllocTileOp, PartitionViewOp, MakeTensorViewOp>(op)) {
+        body.ops.push_back(op);
+        if (Instruction instruction(op, chip);
+            instruction &&
+            (instruction.sync() == SyncKind::Pop ||
+             (instruction.sync() == SyncKind::Await && instruction.numSlots() &&
+              instruction.role(0) == Role::Bind)))
+          bindings.emplace_back(op, op->getOperand(0));
+      }
+    });
+  }
+  for (auto [op, handle] : bindings)
+    footprints.noteBinding(op, handle);
+  for (auto [call, callee] : callees)
+    bodies[callee]->facts.isCalled = true;
+
+  // Calls can nest as deeply as there are functions, so there is no recursion.
+  SmallVector<std::pair<Body *, size_t>> stack;
+  for (auto &[function, root] : bodies) {
+    stack.emplace_back(root.get(), 0);
+    while (!stack.empty()) {
+      auto &[body, next] = stack.back();
+      if (next == 0 && std::exchange(body->isDescribed, true)) {
+        stack.pop_back();
+      } else if (next == body->ops.size() || callees.empty()) {
+        describe(*stack.pop_back_val().first);
+      } else if (func::FuncOp callee = callees.lookup(body->ops[next++])) {
+        stack.emplace_back(bodies[callee].get(), 0);
+      }
+    }
+  }
+}
+
+/// Widens `summary` so that it covers `access`.
+static void addToSummary(SmallVectorImpl<Access> &summary, Access access,
+                         Footprints &footprints) {
+  Footprint hull = *access.bytes;
+  auto *same = llvm::find_if(summary, [&](const Access &other) {
+    return other.pipe == access.pipe && other.writes == access.writes &&
+           other.bytes->memory == hull.memory;
+  });
+  if (same == summary.end()) {
+    same = &summary.emplace_back(
+        Access{nullptr, nullptr, nullptr, access.pipe, access.writes});
+  } else {
+    hull.roots |= same->bytes->roots;
+    for (Interval start : same->bytes->starts.values)
+      hull.starts.values.push_back(
+          start + Interval{0, same->bytes->bytes - hull.bytes});
+  }
+  Interval all = {Interval::unbounded, -Interval::unbounded};
+  for (Interval start : hull.starts.values)
+    all = {std::min(all.low, start.low), std::max(all.high, start.high)};
+  if (hull.memory != Memory::GM)
+    hull.starts = {{all}};
+  same->bytes = &footprints.keep(std::move(hull));
+}
+
+static void noteFlag(const Instruction &instruction, FunctionFacts &facts) {
+  if (instruction.sync() != SyncKind::SetFlag &&
+      instruction.sync() != SyncKind::WaitFlag)
+    return;
+  facts.hasFlags = true;
+  auto from = instruction.setting(0U).as<Pipe>(),
+       to = instruction.setting(1U).as<Pipe>();
+  if (from != Pipe::All && to != Pipe::All)
+    facts.ownIds[getPairIndex(from, to)] |=
+        instruction.numSlots() ? ~0U : 1U << instruction.setting(2U).value();
+}
+
+void Hazards::describe(Body &body) {
+  if (body.facts.function.isExternal())
+    return;
+  order.push_back(&body.facts);
+  size_t first = storage.size();
+  ArgumentSet written = 0;
+  for (Operation *op : body.ops) {
+    Effects &result = storage.emplace_back();
+    if (Instruction instruction(op, chip); instruction) {
+      describeData(instruction, result);
+      describeSignal(instruction, result);
+      noteFlag(instruction, body.facts);
+      for (FlagSet pairs = instruction.ownFlags(); pairs; pairs &= pairs - 1)
+        body.facts.ownIds[llvm::countr_zero(pairs)] |=
+            (1U << instruction.spec().ownEventIds) - 1;
+    } else if (callees.contains(op)) {
+      describeCall(op, body, result);
+    }
+    for (const Access &access : result.accesses) {
+      body.facts.pipes |= access.pipe;
+      if (access.writes && access.bytes->memory == Memory::GM)
+        written |= access.bytes->roots;
+      if (body.facts.isCalled)
+        addToSummary(body.summary, access, footprints);
+    }
+  }
+
+  for (auto [index, op] : llvm::enumerate(body.ops)) {
+    Effects &result = storage[first + index];
+    // Reads of global memory that nothing writes are most of a kernel's loads.
+    llvm::erase_if(result.accesses, [&](const Access &access) {
+      return access.bytes->memory == Memory::GM &&
+             !(access.bytes->roots & written) && !body.facts.isCalled;
+    });
+    for (const Access &access : result.accesses)
+      (access.writes ? writers : readers)[unsigned(access.bytes->memory)] |=
+          access.pipe;
+    if (!result.accesses.empty() || !result.barriers.empty() ||
+        result.needsIdle)
+      effects[op] = &result;
+  }
+  activePipes |= body.facts.pipes;
+}
+
+void Hazards::describeCall(Operation *call, Body &caller, Effects &result) {
+  const Body &callee = *bodies[callees[call]];
+  func::FuncOp function = callee.facts.function;
+  for (const Access &access : callee.summary)
+    result.accesses.emplace_back(access).op = call;
+  if (function.isExternal()) {
+    result.needsIdle = result.isOpaque =
+        llvm::any_of(call->getOperandTypes(), isHandle);
+  } else if (callee.facts.hasSections || callee.facts.hasFlags ||
+             callee.facts.hasOpaqueCalls) {
+    result.needsIdle = result.isOpaque = true;
+  } else if (!callee.facts.pipes.without(Pipe::S).empty()) {
+    // A function that starts work on other pipes ends with a barrier.
+    result.barriers = Pipe::All;
+  }
+  caller.facts.hasOpaqueCalls |= result.isOpaque;
+  if (!function.isExternal())
+    caller.facts.callees.push_back(function);
+}
+
+/// The bytes of `tile` that are valid, if they are known and contiguous.
+static int64_t getValidBytes(Value tile) {
+  auto type = cast<TileBufType>(tile.getType());
+  auto made = tile.getDefiningOp<AllocTileOp>();
+  if (type->bytes() < pipelineBytes || type->isBoxed() || !type->isRowMajor() ||
+      !(made || tile.getDefiningOp<TReshapeOp>()))
+    return 0;
+  auto resolve = [](int64_t fixed, Value given) {
+    return !ShapedType::isDynamic(fixed) ? fixed
+           : given                       ? getConstant(given).value_or(0)
+                                         : 0;
+  };
+  int64_t rows = resolve(type->validRows, made ? made.getValidRow() : Value());
+  int64_t cols = resolve(type->validCols, made ? made.getValidCol() : Value());
+  if (cols != type->cols)
+    return 0;
+  // A tile with very many users is not worth the search.
+  unsigned users = 0;
+  if (ShapedType::isDynamic(type->validRows) ||
+      ShapedType::isDynamic(type->validCols))
+    for (Operation *user : tile.getUsers())
+      if (++users > 64 || isa<SetValidShapeOp, TAssignOp>(user) ||
+          !isa<SpecOpInterface>(user))
+        return 0;
+  return rows * cols * type->elementBytes();
+}
+
+static bool isSamePlace(const Access &a, const Access &b) {
+  return a.handle == b.handle ||
+         (!a.isComputed && !b.isComputed && a.bytes->isFixed() &&
+          b.bytes->isFixed() && a.bytes->memory == b.bytes->memory &&
+          a.bytes->bytes == b.bytes->bytes &&
+          a.bytes->starts.values[0].low == b.bytes->starts.values[0].low);
+}
+
+void Hazards::describeData(const Instruction &instruction, Effects &result) {
+  Pipes pipes = instruction.pipes();
+  if (pipes.empty())
+    return;
+  Operation *op = instruction.getOperation();
+  bool isSimple = pipes.size() == 1 && !instruction.ownFlags();
+  // A pop that loads nothing only holds its pipe until the data has come.
+  bool onlyWaits =
+      instruction.sync() == SyncKind::Pop && pipes[0] != Pipe::MTE2;
+  bool streams = isSimple && pipes[0] == Pipe::V && !chip.keepsOrder(Pipe::V);
+  unsigned scattered = 0;
+  TileBufType output;
+  for (unsigned slot = 0; slot < instruction.numSlots(); ++slot) {
+    Operand operand = instruction.operand(slot);
+    Role role = operand ? instruction.role(slot) : Role::None;
+    if (!reads(role) && !writes(role))
+      continue;
+    streams &= role != Role::Scratch && role != Role::PartialWrite;
+    if (writes(role) && operand.isTile())
+      output = cast<TileBufType>(operand.type());
+    for (Value handle : operand.values()) {
+      const Footprint &bytes = footprints.get(handle);
+      Access access = {op, handle, &bytes, pipes[0], writes(role)};
+      if (onlyWaits)
+        access.style = Access::Signal;
+      else if (role == Role::ReadWrite && operand.isView() && isSimple &&
+               pipes[0] != Pipe::S && pipes[0] != Pipe::V)
+        access.style = Access::Atomic;
+      access.isComputed =
+          bytes.memory == Memory::GM
+              ? isSimple && pipes[0] != Pipe::V
+              : !bytes.isFixed() || handle.getDefiningOp<SubViewOp>();
+      if (instruction.spec().apart >> slot & 1)
+        scattered |= 1U << result.accesses.size() % 32;
+      for (Pipe pipe : pipes)
+        result.accesses.emplace_back(access).pipe = pipe;
+    }
+  }
+
+  for (auto [index, access] : llvm::enumerate(result.accesses)) {
+    auto type = dyn_cast<TileBufType>(access.handle.getType());
+    if (!streams || !type || !output || !access.bytes->isFixed() ||
+        type->rows != output->rows || type->cols != output->cols)
+      continue;
+    // An op that cannot work in place reads out of order, unless it just
+    // converts.
+    if (!(scattered >> index % 32 & 1) ||
+        (result.accesses.size() == 2 && type->element != output->element))
+      if (int64_t bytes = getValidBytes(access.handle); bytes >= pipelineBytes)
+        access.streamedBytes = int32_t(bytes);
+  }
+
+  // In place, whatever is ordered with the write is ordered with the read.
+  for (size_t index = result.accesses.size(); index-- > 0;) {
+    const Access &read = result.accesses[index];
+    if (!read.writes && llvm::any_of(result.accesses, [&](const Access &other) {
+          return (other.writes || &other < &read) && other.pipe == read.pipe &&
+                 other.streamedBytes == read.streamedBytes &&
+                 isSamePlace(other, read);
+        }))
+      result.accesses.erase(result.accesses.begin() + index);
+  }
+}
+
+void Hazards::describeSignal(const Instruction &instruction, Effects &result) {
+  Operation *op = instruction.getOperation();
+  auto addSignal = [&](Value handle, const Footprint &bytes, Pipe pipe,
+                       bool writes) {
+    result.accesses.push_back(
+        {op, handle, &bytes, pipe, writes, Access::Signal});
+  };
+  auto getEntry = [&] { return instruction.operand("entry"); };
+  auto getStorePipe = [&] {
+    return getMovePipe(getCore(op) == Core::Cube ? Memory::Acc : Memory::Vec,
+                       Memory::GM);
+  };
+  switch (instruction.sync()) {
+  case SyncKind::Barrier:
+    result.barriers = instruction.setting(0U).as<Pipe>();
+    break;
+  case SyncKind::Publish:
+    // Some begin with a barrier of their own.
+    if (instruction.spec()
+            .getCall(instruction)
+            .starts_with("pipe_barrier(PIPE_ALL)"))
+      result.barriers = Pipe::All;
+    else
+      result.needsIdle = true;
+    break;
+  case SyncKind::Signal:
+    if (Pipe pipe = instruction.pipes()[0]; pipe == Pipe::All)
+      result.needsIdle = true;
+    else
+      addSignal(nullptr, footprints.keep({}), pipe, /*writes=*/false);
+    break;
+  case SyncKind::Await:
+    // A3 stops the whole core to wait; A5 stops one pipe.
+    if (chip.isA3() || !result.accesses.empty())
+      break;
+    if (Pipes pipes = instruction.pipes();
+        !pipes.empty() && pipes[0] != Pipe::All)
+      addSignal(nullptr, footprints.keep({}), pipes[0], /*writes=*/true);
+    else if (instruction.numSlots() && instruction.role(0) == Role::Bind)
+      addSignal(getEntry().value(), footprints.get(getEntry().value()),
+                getStorePipe(), /*writes=*/true);
+    break;
+  case SyncKind::Push:
+    if (getEntry().isView())
+      addSignal(getEntry().value(), footprints.get(getEntry().value()),
+                getStorePipe(), /*writes=*/false);
+    break;
+  case SyncKind::Pop:
+  case SyncKind::Free:
+    if (getEntry().isView()) {
+      addSignal(getEntry().value(), footprints.get(getEntry().value()),
+                Pipe::MTE2, /*writes=*/true);
+    } else if (Value pipe = instruction.operand("pipe").value();
+               instruction.sync() == SyncKind::Free && chip.isA5() &&
+               !pipe.getDefiningOp<InitializeL2G2LPipeOp>()) {
+      // The other core may write the slot as soon as it is free.
+      bool isCube =
+          getEntry() ? getEntry().in(Memory::Mat) : getCore(op) == Core::Cube;
+      addSignal(getEntry().value(),
+                footprints.getRing(pipe, isCube ? Memory::Mat : Memory::Vec),
+                isCube ? Pipe::MTE1 : Pipe::V, /*writes=*/true);
+    }
+    break;
+  default:
+    break;
+  }
+}

@@ -1,0 +1,10 @@
+pto_library(PTOSync
+  EventIds.cpp
+  Insertion.cpp
+  Outline.cpp
+  Paths.cpp
+  Placement.cpp
+  Referee.cpp
+  Script.cpp
+  Verification.cpp
+  LINKS PTOAnalysis)

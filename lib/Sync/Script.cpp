@@ -1,0 +1,287 @@
+//===- Script.cpp - What verification has to follow -----------------------===//
+
+#include "Script.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "pto/Analysis/Ranges.h"
+#include "pto/Analysis/ValueFlow.h"
+#include "pto/Dialect/Attributes.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace mlir::pto;
+using namespace mlir::pto::sync;
+
+static constexpr int64_t maxCommonPeriod = 48;
+
+static bool isArray(Value value) {
+  return isa<EventIdArrayType, LocalArrayType>(value.getType());
+}
+
+static bool synchronises(SyncKind kind) {
+  return llvm::is_contained({SyncKind::SetFlag, SyncKind::WaitFlag,
+                             SyncKind::Barrier, SyncKind::Token},
+                            kind);
+}
+
+/// The arguments in a condition of the form `a < 0 || b < 0`; none for others.
+static ArgumentSet findSignTests(Value condition, unsigned depth = 0) {
+  if (auto either = condition.getDefiningOp<arith::OrIOp>();
+      either && depth < 64) {
+    ArgumentSet last = findSignTests(either.getRhs(), 64);
+    ArgumentSet others = last ? findSignTests(either.getLhs(), depth + 1) : 0;
+    return others ? others | last : 0;
+  }
+  auto test = condition.getDefiningOp<arith::CmpIOp>();
+  auto argument = test ? dyn_cast<BlockArgument>(test.getLhs()) : nullptr;
+  if (!argument || test.getPredicate() != arith::CmpIPredicate::slt ||
+      getConstant(test.getRhs()) != 0 ||
+      !isa<func::FuncOp>(argument.getOwner()->getParentOp()) ||
+      !argument.getOwner()->isEntryBlock() || argument.getArgNumber() >= 64)
+    return 0;
+  return ArgumentSet(1) << argument.getArgNumber();
+}
+
+Script::Script(ModuleOp module, Hazards &hazards)
+    : hazards(hazards), chip(getChip(module)) {
+  for (const FunctionFacts *facts : hazards.getFunctions()) {
+    func::FuncOp function = facts->function;
+    for (Block &block : function.getBody())
+      if (Tally inner = tally(block);
+          inner.balance != 0 && !function.getBody().hasOneBlock())
+        for (Block &other : function.getBody())
+          steerBy(other.getTerminator());
+  }
+  while (!untraced.empty()) {
+    auto [value, isNumber] = untraced.pop_back_val();
+    trace(value, isNumber);
+  }
+  sampleBounds();
+  for (const FunctionFacts *facts : hazards.getFunctions())
+    functions.try_emplace(facts->function, *transcribe(facts->function));
+}
+
+//===----------------------------------------------------------------------===//
+// Steering values
+//===----------------------------------------------------------------------===//
+
+void Script::steer(Value value, bool isNumber) {
+  if (getConstant(value) || !(value.getType().isIntOrIndex() || isArray(value)))
+    return;
+  isNumber &= !value.getType().isInteger(1);
+  auto [entry, isNew] = steering.try_emplace(value, isNumber);
+  if (isNew || (isNumber && !std::exchange(entry->second, true)))
+    untraced.emplace_back(value, isNumber);
+}
+
+/// Follows what chooses among the regions or successors of `op`.
+void Script::steerBy(Operation *op) {
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    steer(loop.getInductionVar(), false);
+  else if (auto loop = dyn_cast<scf::WhileOp>(op))
+    steer(loop.getConditionOp().getCondition(), false);
+  else if (op->getNumOperands() != 0 &&
+           (op->getNumRegions() != 0 || op->getNumSuccessors() > 1))
+    steer(op->getOperand(0), false);
+}
+
+/// A branch or loop that leaves the flags as it found them needs no steering:
+/// all its paths are followed, and meet again.
+Script::Tally Script::tally(Block &block) {
+  Tally sum;
+  for (Operation &op : block) {
+    for (Region &region : op.getRegions()) {
+      for (Block &arm : region) {
+        Tally inner = tally(arm);
+        if (inner.balance != 0 ||
+            (inner.steered && !isa<LoopLikeOpInterface>(op)) ||
+            (inner.synchronises && !inner.accesses)) {
+          steerBy(&op);
+          if (!region.hasOneBlock())
+            for (Block &other : region)
+              steerBy(other.getTerminator());
+          if (auto branch = dyn_cast<scf::IfOp>(op))
+            if (ArgumentSet natural = findSignTests(branch.getCondition())) {
+              signTests[branch.getCondition()] = natural;
+              lasting.insert(branch.getCondition());
+            }
+        }
+        sum.steered |= inner.balance != 0 || inner.steered;
+        sum.synchronises |= inner.synchronises;
+        sum.accesses |= inner.accesses;
+      }
+    }
+    if (func::FuncOp callee = hazards.getCallee(&op))
+      calls[callee].push_back(&op);
+    const Effects *effects = hazards.getEffects(&op);
+    sum.accesses |=
+        effects && (!effects->accesses.empty() || effects->needsIdle);
+    Instruction instruction(&op, chip);
+    if (!instruction || !synchronises(instruction.sync()))
+      continue;
+    sum.synchronises = true;
+    if (instruction.sync() == SyncKind::Barrier ||
+        instruction.sync() == SyncKind::Token)
+      continue;
+    bool isDynamic = op.getNumOperands() != 0;
+    if (isDynamic)
+      steer(op.getOperand(0), true);
+    uint64_t key = (instruction.setting(0U).value() * 8 +
+                    instruction.setting(1U).value()) *
+                       9 +
+                   (isDynamic ? 8 : instruction.setting(2U).value());
+    uint64_t mark =
+        llvm::DenseMapInfo<std::pair<uint64_t, uint64_t>>::getHashValue(
+            {key, ~key}) |
+        1;
+    sum.balance += instruction.sync() == SyncKind::SetFlag ? mark : -mark;
+  }
+  return sum;
+}
+
+Value Script::getRepresentative(Value condition) const {
+  auto test = condition.getDefiningOp<arith::CmpIOp>();
+  return test ? comparisons.lookup_or({unsigned(test.getPredicate()),
+                                       test.getLhs(), test.getRhs()},
+                                      condition)
+              : condition;
+}
+
+void Script::trace(Value value, bool isNumber) {
+  auto steerAll = [&](auto &&values, bool areNumbers) {
+    for (Value input : values)
+      steer(input, areNumbers);
+  };
+  // Both outcomes of a test of signs are followed, whatever numbers are tried.
+  if (getNatural(value))
+    return;
+  Operation *op = value.getDefiningOp();
+  Operation *owner = op ? op : value.getParentBlock()->getParentOp();
+  if (isArray(value)) {
+    for (Operation *user : value.getUsers())
+      steerAll(user->getOperands(), isNumber);
+    return;
+  }
+  if (auto loop = dyn_cast<scf::ForOp>(owner);
+      loop && value == loop.getInductionVar())
+    return steerAll(loop->getOperands().take_front(3), false);
+  if (op && isa<arith::ArithDialect>(op->getDialect())) {
+    std::optional<int64_t> modulus;
+    if (isa<arith::RemSIOp, arith::RemUIOp, arith::AndIOp>(op))
+      modulus = getConstant(op->getOperand(1));
+    if (modulus && *modulus > 0 && *modulus <= maxPeriod)
+      period = std::min(std::lcm(period, *modulus + isa<arith::AndIOp>(op)),
+                        maxCommonPeriod);
+    // Like tests of values that never change have the same outcome.
+    auto isStable = [&](Value input) {
+      return getConstant(input) ||
+             hazards.getDepth(input.getParentBlock()) == 0;
+    };
+    if (auto test = dyn_cast<arith::CmpIOp>(op);
+        test && llvm::all_of(op->getOperands(), isStable) &&
+        op->getParentOfType<func::FuncOp>().getBody().hasOneBlock())
+      if (Value first = comparisons
+                            .try_emplace({unsigned(test.getPredicate()),
+                                          test.getLhs(), test.getRhs()},
+                                         value)
+                            .first->second;
+          first != value)
+        lasting.insert(first);
+    return steerAll(op->getOperands(), isNumber);
+  }
+  if (op && op->getNumOperands() != 0 && isArray(op->getOperand(0)))
+    return steerAll(op->getOperands(), isNumber);
+
+  SmallVector<Value> sources = getIncomingValues(value);
+  if (!sources.empty())
+    steerBy(owner);
+  else if (!op)
+    for (Operation *call : calls.lookup(owner))
+      sources.push_back(
+          call->getOperand(cast<BlockArgument>(value).getArgNumber()));
+  steerAll(sources, isNumber);
+  if (sources.empty() && isNumber)
+    samples[value] = {0, 1};
+}
+
+/// A loop that steers is tried with each trip count up to two whole periods.
+void Script::sampleBounds() {
+  for (auto [value, isNumber] : steering) {
+    scf::ForOp loop = scf::getForInductionVarOwner(value);
+    if (!loop)
+      continue;
+    int64_t first = getConstant(loop.getLowerBound()).value_or(0);
+    int64_t step = getConstant(loop.getStep()).value_or(1);
+    samples.try_emplace(loop.getLowerBound(), SmallVector<int64_t>{0, 1});
+    samples[loop.getStep()] = {step};
+    SmallVector<int64_t> &ends = samples[loop.getUpperBound()] = {};
+    for (uint64_t trips = 0; trips <= uint64_t(2 * period + 2); ++trips)
+      ends.push_back(int64_t(first + trips * step));
+  }
+}
+
+ArrayRef<int64_t> Script::getSamples(Value value) const {
+  auto found = samples.find(value);
+  return found == samples.end() ? ArrayRef<int64_t>() : found->second;
+}
+
+//===----------------------------------------------------------------------===//
+// Lines
+//===----------------------------------------------------------------------===//
+
+/// Paths that differ only in a value can be joined once it is dead.
+void Script::noteExpiry(Passage &passage) {
+  Block *block = passage.block;
+  auto note = [&](Value value) {
+    if (!steers(value) || scf::getForInductionVarOwner(value) ||
+        isLasting(value))
+      return;
+    Operation *last = value.getDefiningOp();
+    for (Operation *user : value.getUsers()) {
+      if (!(user = block->findAncestorOpInBlock(*user)))
+        return;
+      if (!last || last->isBeforeInBlock(user))
+        last = user;
+    }
+    auto line = llvm::partition_point(passage.lines, [&](const Line &other) {
+      return last && other.op->isBeforeInBlock(last);
+    });
+    if (line != passage.lines.end())
+      line->expiring.push_back(value);
+    else if (value.getDefiningOp())
+      passage.leftovers.push_back(value);
+  };
+  llvm::for_each(block->getArguments(), note);
+  for (const Line &line : passage.lines)
+    llvm::for_each(line.op->getResults(), note);
+}
+
+std::optional<Line> Script::transcribe(Operation *op) {
+  Line line = {op, numLines++, 0, hazards.getEffects(op)};
+  auto isSteering = [&](Value value) { return steers(value); };
+  line.steers = !steering.empty() &&
+                (llvm::any_of(op->getResults(), isSteering) ||
+                 (op->getNumOperands() != 0 && isArray(op->getOperand(0)) &&
+                  steers(op->getOperand(0))));
+  if (Instruction instruction(op, chip);
+      instruction && synchronises(instruction.sync()))
+    line.sync = instruction.sync();
+  bool matters = line.effects || line.steers || line.sync != SyncKind::None ||
+                 hazards.getCallee(op) || isa<func::FuncOp>(op);
+  for (Region &region : op->getRegions()) {
+    SmallVector<Passage, 1> &passages = line.regions.emplace_back();
+    for (Block &block : region) {
+      Passage &passage = passages.emplace_back(Passage{&block, {}});
+      for (Operation &inner : block)
+        if (std::optional<Line> innerLine = transcribe(&inner))
+          passage.lines.push_back(std::move(*innerLine));
+      matters |= !passage.lines.empty();
+      if (!steering.empty())
+        noteExpiry(passage);
+    }
+  }
+  line.end = numLines;
+  return matters ? std::optional(std::move(line)) : std::nullopt;
+}

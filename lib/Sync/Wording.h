@@ -1,0 +1,44 @@
+//===- Wording.h - How messages name ops and their operands -----*- C++ -*-===//
+
+#ifndef PTO_LIB_SYNC_WORDING_H
+#define PTO_LIB_SYNC_WORDING_H
+
+#include "pto/Analysis/Hazards.h"
+#include "pto/Dialect/Attributes.h"
+
+namespace mlir::pto::sync {
+
+/// `TLOAD (line 13)`, or `call to scale (line 20)`.
+inline std::string describe(Operation *op) {
+  StringRef name = op->getName().stripDialect();
+  std::string text = name.str();
+  if (auto call = dyn_cast<func::CallOp>(op))
+    text = ("call to " + call.getCallee()).str();
+  else if (StringRef last = name.substr(name.rfind("comm.") == 0 ? 5 : 0);
+           last.starts_with("t") || last.starts_with("m"))
+    text = last.upper();
+  unsigned line = getTextPosition(op->getLoc()).line;
+  return line ? text + " (line " + std::to_string(line) + ")" : text;
+}
+
+/// The tile or tensor that both touch, by both names if it has two.
+inline std::string describe(const Access &earlier, const Access &later,
+                            StringRef prefix) {
+  auto spell = [](Value handle) {
+    // A window is known by the tensor that it looks at.
+    if (handle && isa<PartitionViewType>(handle.getType()))
+      if (auto window = handle.getDefiningOp<ViewLikeOpInterface>())
+        handle = window.getViewSource();
+    return handle ? getSpelling(handle).substr(1) : StringRef();
+  };
+  StringRef first = spell(earlier.handle), second = spell(later.handle);
+  if (first.empty() && second.empty())
+    return (modes::MemoryMode[later.bytes->memory].spelling + " memory").str();
+  if (first.empty() || second.empty() || first == second)
+    return (prefix + (first.empty() ? second : first)).str();
+  return (prefix + first + " and " + prefix + second).str();
+}
+
+} // namespace mlir::pto::sync
+
+#endif // PTO_LIB_SYNC_WORDING_H
