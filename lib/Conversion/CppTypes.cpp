@@ -12,6 +12,11 @@ bool pto::hasEmptyValidShape(const TileInfo &tile) {
   return tile.validRows == 0 || tile.validCols == 0;
 }
 
+std::array<int64_t, 2> pto::getPacking(const TileInfo &tile) {
+  int64_t factor = isa<F4E1M2x2Type, F4E2M1x2Type>(tile.element) ? 2 : 1;
+  return {tile.isRowMajor() ? 1 : factor, tile.isRowMajor() ? factor : 1};
+}
+
 static const ElementInfo &getElementInfo(Type type) {
   return getInfo(getElement(type).value_or(Element::I8));
 }
@@ -27,7 +32,7 @@ static std::string spellExtent(int64_t extent) {
 
 const CppType &CppTypes::getPlain(const Twine &name) {
   std::string text = name.str();
-  const CppType *&known = byDefinition[text];
+  const CppType *&known = plainTypes[text];
   if (!known)
     known = &storage.emplace_back(
         CppType{emitc::OpaqueType::get(context, text), text});
@@ -70,13 +75,20 @@ const CppType &CppTypes::getStruct(const Twine &name,
 }
 
 const CppType &CppTypes::getTile(TileBufType tile) {
-  const TileInfo &info = tile.getInfo(), plain;
+  TileInfo info = tile.getInfo(), plain;
+  auto [perRow, perCol] = getPacking(info);
+  info.rows *= perRow;
+  info.cols *= perCol;
   StringRef memory = modes::MemoryMode[info.memory].cpp;
   if (info.isMxScale())
     memory = info.isRowMajor() ? "TileType::ScaleLeft" : "TileType::ScaleRight";
   bool empty = hasEmptyValidShape(info);
-  int64_t validRows = empty ? ShapedType::kDynamic : info.validRows;
-  int64_t validCols = empty ? ShapedType::kDynamic : info.validCols;
+  auto getValid = [&](int64_t extent, int64_t factor) {
+    return empty || ShapedType::isDynamic(extent) ? ShapedType::kDynamic
+                                                  : extent * factor;
+  };
+  int64_t validRows = getValid(info.validRows, perRow);
+  int64_t validCols = getValid(info.validCols, perCol);
 
   // Trailing arguments that equal their defaults are left out.
   std::string text = "Tile<";

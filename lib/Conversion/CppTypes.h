@@ -58,7 +58,7 @@ private:
   MLIRContext *context;
   std::deque<CppType> storage;
   DenseMap<Type, const CppType *> converted;
-  llvm::StringMap<const CppType *> byDefinition;
+  llvm::StringMap<const CppType *> plainTypes, byDefinition;
   llvm::StringMap<unsigned> aliasNames;
   llvm::StringSet<> defined;
   std::vector<std::string> prelude;
@@ -67,6 +67,10 @@ private:
 /// pto-isa has no static valid extent of zero, so such a tile gets dynamic
 /// ones.
 bool hasEmptyValidShape(const TileInfo &tile);
+
+/// The rows and columns that pto-isa counts for each one of the tile's type. It
+/// counts 4-bit floats singly, where .pto counts their pairs.
+std::array<int64_t, 2> getPacking(const TileInfo &tile);
 
 } // namespace mlir::pto
 

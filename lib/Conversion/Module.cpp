@@ -44,18 +44,14 @@ const CppType *ModuleState::getType(Value value) {
 
 /// Tiles and arrays go by reference and structs by pointer, so that a callee
 /// changes its caller's. Aliases are local, so types are spelled in full.
-static Type getParameterType(Type source, const CppType &type) {
-  auto spelled = [&](const Twine &text) {
-    return emitc::OpaqueType::get(source.getContext(), text.str());
-  };
+static std::string spellParameter(Type source, const CppType &type) {
   if (isa<StructType>(source))
-    return emitc::PointerType::get(type.type);
+    return type.name + "*";
   if (!type.extents.empty())
-    return spelled("std::remove_reference_t<" + type.name + "(&)" +
-                   type.extents + ">&");
-  if (isa<TileBufType, AsyncSessionType, PrefetchContextType>(source))
-    return spelled(type.getFullName() + "&");
-  return type.definition.empty() ? type.type : spelled(type.definition);
+    return "std::remove_reference_t<" + type.name + "(&)" + type.extents + ">&";
+  bool byReference =
+      isa<TileBufType, AsyncSessionType, PrefetchContextType>(source);
+  return (type.getFullName() + (byReference ? "&" : "")).str();
 }
 
 /// Several results are returned as a struct.
@@ -91,11 +87,18 @@ static SmallVector<StringRef> getSpecifiers(func::FuncOp function) {
 static LogicalResult lowerFunction(func::FuncOp source, ModuleState &module,
                                    std::vector<Mark> &marks) {
   SmallVector<Type> parameters;
+  SmallVector<std::string> spellings;
   for (auto [index, type] : llvm::enumerate(source.getArgumentTypes())) {
     const CppType *held = module.getParameterType(source, index);
     if (!held)
       return failure();
-    parameters.push_back(getParameterType(type, *held));
+    StringRef text = spellings.emplace_back(spellParameter(type, *held));
+    if (text == held->name)
+      parameters.push_back(held->type);
+    else if (isa<StructType>(type))
+      parameters.push_back(emitc::PointerType::get(held->type));
+    else
+      parameters.push_back(module.types.getPlain(text).type);
   }
   FailureOr<const CppType *> result = getResultType(source, module);
   if (failed(result))
@@ -112,8 +115,13 @@ static LogicalResult lowerFunction(func::FuncOp source, ModuleState &module,
     target.addEntryBlock();
     return Lowering(module, source, target).run(marks);
   }
+  // `emitc.declare_func` prints no parameters for a function without a body.
   target.setPrivate();
-  emitc::DeclareFuncOp::create(builder, source.getLoc(), source.getName());
+  std::string text = llvm::join(getSpecifiers(source), " ");
+  text += (" " + (*result ? (*result)->name : "void") + " " + source.getName() +
+           "(" + llvm::join(spellings, ", ") + ");")
+              .str();
+  emitc::VerbatimOp::create(builder, source.getLoc(), text, ValueRange());
   return success();
 }
 

@@ -26,7 +26,7 @@ std::optional<LogicalResult> Lowering::lowerPipeOp(Operation *op) {
              << number("slot_size") << ", " << number("slot_num") << ", "
              << localSlots << (number("nosplit") ? ", true>" : ", false>");
   const CppType &type = module.types.getAlias(
-      "Pipe" + directions[direction - 1].lower(), std::string(definition.text));
+      "Pipe" + directions[direction - 1], std::string(definition.text));
 
   std::array<Value, 2> buffers{init.operand("local_addr").value(),
                                init.operand("peer_local_addr").value()};
@@ -40,7 +40,9 @@ std::optional<LogicalResult> Lowering::lowerPipeOp(Operation *op) {
     code << "nullptr";
   for (Value buffer : buffers)
     code << ", " << (buffer ? get(buffer) : integer(0));
-  Value pipe = writer.declare({op->getResult(0)}, type, code << ")");
+  Value pipe = writer.declare(
+      {op->getResult(0), getNameHint(op->getResult(0)).empty() ? "pipe" : ""},
+      type, code << ")");
   // Its constructor and destructor exchange credits with the other core.
   writer.keep(pipe);
   bind(op->getResult(0), pipe, type);

@@ -7,6 +7,10 @@
 using namespace mlir;
 using namespace mlir::pto;
 
+static Code times(Code code, int64_t factor) {
+  return factor == 1 ? code : code << " * " << factor;
+}
+
 /// Declares the object for a tile. Only its dynamic extents use `valid`.
 Value Lowering::makeTile(Value result, const std::array<Code, 2> &valid) {
   TileBufType tile = module.handles.getStorageType(result);
@@ -14,12 +18,13 @@ Value Lowering::makeTile(Value result, const std::array<Code, 2> &valid) {
   Code code;
   code << type.name << "(";
   StringRef separator;
-  for (auto [extent, given] :
-       llvm::zip(std::array{tile->validRows, tile->validCols}, valid)) {
+  for (auto [extent, given, factor] :
+       llvm::zip(std::array{tile->validRows, tile->validCols}, valid,
+                 getPacking(tile.getInfo()))) {
     if (ShapedType::isDynamic(extent))
-      code << std::exchange(separator, ", ") << given;
+      code << std::exchange(separator, ", ") << times(given, factor);
     else if (hasEmptyValidShape(tile.getInfo()))
-      code << std::exchange(separator, ", ") << extent;
+      code << std::exchange(separator, ", ") << extent * factor;
   }
   Value object = writer.declare(result, type, code << ")");
   bind(result, object, type);
@@ -46,10 +51,10 @@ std::array<Code, 2> Lowering::getValidShape(Value tile, Value rows,
 Code Lowering::readValidExtent(Value tile, bool ofRows) {
   auto type = cast<TileBufType>(tile.getType());
   int64_t extent = ofRows ? type->validRows : type->validCols;
-  if (ShapedType::isDynamic(extent))
-    return Code() << get(tile)
-                  << (ofRows ? ".GetValidRow()" : ".GetValidCol()");
-  return Code() << extent;
+  if (ShapedType::isStatic(extent))
+    return Code() << extent;
+  return Code() << get(tile) << (ofRows ? ".GetValidRow()" : ".GetValidCol()")
+                << (getPacking(type.getInfo())[!ofRows] == 2 ? " / 2" : "");
 }
 
 /// Puts `tile` at `base`, an address or another tile, plus the products in
@@ -116,9 +121,12 @@ LogicalResult Lowering::lowerReshape(Value from, Value result) {
   Value object =
       makeTile(result, after->isRowMajor() ? std::array{lines, length}
                                            : std::array{length, lines});
-  // TRESHAPE refuses to change the size or the boxing.
-  if (storage->rows * storage->cols * sizeBefore !=
-          after->rows * after->cols * size ||
+  // TRESHAPE refuses to change the size, as pto-isa counts it, or the boxing.
+  auto getSize = [](TileBufType t) {
+    return t->rows * t->cols * t->elementBytes() *
+           llvm::product_of(getPacking(t.getInfo()));
+  };
+  if (getSize(storage) != getSize(after) ||
       before->isBoxed() != after->isBoxed()) {
     place(result, from, {});
     return success();
@@ -165,6 +173,15 @@ std::optional<LogicalResult> Lowering::lowerTileOp(Operation *op) {
   } else if (auto moved = dyn_cast<TAssignOp>(op)) {
     bind(moved, get(moved.getSource()), getTypeOf(moved.getSource()));
     place(moved, moved.getAddr(), {});
+  } else if (auto resize = dyn_cast<SetValidShapeOp>(op)) {
+    Value tile = resize.getSource();
+    auto [rows, cols] =
+        getValidShape(tile, resize.getValidRow(), resize.getValidCol());
+    auto [perRow, perCol] =
+        getPacking(cast<TileBufType>(tile.getType()).getInfo());
+    writer.statement(Code()
+                     << get(tile) << ".SetValidShape(" << times(rows, perRow)
+                     << ", " << times(cols, perCol) << ")");
   } else if (auto query = dyn_cast<GetValidShapeOp>(op)) {
     for (OpResult result : op->getResults())
       values[result] = writer.declare(

@@ -10,15 +10,26 @@
 using namespace mlir;
 using namespace mlir::pto;
 
+static bool meetsColumnMajorTile(Value view) {
+  return llvm::any_of(view.getUsers(), [](Operation *user) {
+    if (isa<PartitionViewOp>(user))
+      return meetsColumnMajorTile(user->getResult(0));
+    return llvm::any_of(user->getOperandTypes(), [](Type type) {
+      auto tile = dyn_cast<TileBufType>(type);
+      return tile && !tile->isRowMajor() && !tile->isBoxed();
+    });
+  });
+}
+
 /// Column-major if the rows, and not the columns, are consecutive. A single
-/// column is both, and counts as column-major like the tiles that hold one.
+/// column is both, and follows the tiles that it is moved to or from.
 static bool isColumnMajor(MakeTensorViewOp view) {
   size_t rank = view.getStrides().size();
   if (rank < 2 || view.getShape().size() != rank ||
       getConstant(view.getStrides()[rank - 2]) != 1)
     return false;
   if (getConstant(view.getShape()[rank - 1]) == 1)
-    return getConstant(view.getShape()[rank - 2]) != 1;
+    return meetsColumnMajorTile(view);
   return getConstant(view.getStrides()[rank - 1]) != 1;
 }
 

@@ -2,8 +2,7 @@
 
 #include "pto/Transforms/Transforms.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/IR/Dominance.h"
+#include "mlir/IR/Builders.h"
 #include "pto/Analysis/Ranges.h"
 #include "pto/Dialect/Attributes.h"
 #include "pto/Dialect/HandleOps.h"
@@ -105,12 +104,11 @@ LogicalResult pto::addScratch(ModuleOp module, unsigned level) {
              << type;
     OpBuilder builder(operation);
     Location loc = deriveLocation(operation, op.operand("dst").value(), "tmp");
-    // A tile that the library ignores may lie anywhere.
-    Value address = level == 3
-                        ? arith::ConstantIntOp::create(builder, loc, 0, 64)
-                        : Value();
-    op.fill(slot,
-            AllocTileOp::create(builder, loc, type, address, Value(), Value()));
+    // A tile that the library ignores needs no address.
+    op.fill(slot, level == 3
+                      ? DeclareTileOp::create(builder, loc, type).getResult()
+                      : AllocTileOp::create(builder, loc, type, Value(),
+                                            Value(), Value()));
     return WalkResult::advance();
   };
   return failure(module.walk(complete).wasInterrupted());

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/Iterators.h"
 
 using namespace mlir;
 
@@ -78,5 +79,11 @@ void pto::foldConstants(ModuleOp module) {
       return;
     op->getResult(0).replaceAllUsesWith(value);
     op->erase();
+  });
+  // Users go before their operands. What is left needs no helper in vain.
+  module.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (op->getNumOperands() && op->use_empty() && op->getNumResults() &&
+        isScalarOp(op))
+      op->erase();
   });
 }

@@ -96,6 +96,11 @@ LogicalResult pto::selectChip(ModuleOp module, std::optional<Arch> arch) {
                               "or \"a5\", found ")
              << given;
   }
+  if (auto device = module->getAttrOfType<StringAttr>("pto.device-spec");
+      !arch && device &&
+      (device.strref().starts_with("Ascend950") ||
+       device.strref().starts_with("Ascend910_95")))
+    arch = Arch::A5;
   const Chip &chip = Chip::get(arch.value_or(Arch::A3));
   module->setAttr(archAttrName,
                   StringAttr::get(module.getContext(), chip.name));

@@ -20,7 +20,7 @@ void castSignedness(ModuleOp module);
 /// else the module's own, else A3), and gives left tiles that chip's layout.
 LogicalResult selectChip(ModuleOp module, std::optional<Arch> arch);
 
-/// Replaces scalar ops on constants by constants.
+/// Replaces scalar ops on constants by constants, and drops unused ones.
 void foldConstants(ModuleOp module);
 
 /// Checks every op against its record and the chip.

@@ -117,7 +117,8 @@ def BuildAsyncSessionOp : PTO_Op<"comm.build_async_session", "Opens a DMA sessio
   let pipes = "S";
   let call = "{};comm::BuildAsyncSession<comm::DmaEngine::SDMA>($staging, "
              "(__gm__ uint8_t*) $workspace, $result, $sync_id, "
-             "{$block_bytes, $comm_block_offset, $queue_num}, $channel_group_idx)";
+             "comm::sdma::SdmaBaseConfig{$block_bytes, $comm_block_offset, $queue_num}, "
+             "$channel_group_idx)";
   let rules = [InMemory<["staging"], ["Vec"]>, InGlobal<"workspace">];
   let sample = ["staging: vec, 1x256xi8", "workspace: !pto.ptr<i8>"];
   let example = "%session = $op$lists -> !pto.async_session";

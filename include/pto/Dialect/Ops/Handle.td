@@ -121,7 +121,6 @@ def SetValidShapeOp : PTO_Op<"set_validshape", "Changes how much of a tile is va
   let slots = [Val<"source", Tile>, Val<"valid_row", Idx>, Val<"valid_col", Idx>];
   let syntax = "$source `,` $valid_row `,` $valid_col attr-dict `:` type($source)";
   let hasBuilders = true;
-  let call = "$source.SetValidShape($valid_row, $valid_col)";
   let rules = [Form<"hasDynamicRows(source) && hasDynamicCols(source)", "source to have valid=?x?">,
                ValidWithin<"source">];
   let sample = ["source: vec, 32x64xf32, valid=?x?"];
