@@ -29,7 +29,7 @@ config.substitutions += [
     ("%build", config.build_dir),
     ("%cmake", config.cmake),
     # Compiles emitted code against test/Inputs/pto/pto-inst.hpp.
-    ("%cxx", f"{config.cxx} -std=c++17 -Wall -Wextra -Werror -I{root}/test/Inputs"),
+    ("%cxx", f"{config.cxx} -std=c++20 -Wall -Wextra -Werror -I{root}/test/Inputs"),
 ]
 if os.path.exists(os.path.join(config.build_dir, "bin", "pto-fuzzer")):
     config.available_features.add("fuzzer")

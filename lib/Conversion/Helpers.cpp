@@ -70,7 +70,7 @@ template <class T> AICORE inline float ptoas_narrow_int(T x) {
   uint64_t size = x > 0 ? uint64_t(x) : 0 - uint64_t(x), unit = 1;
   while (size / unit >> 24) unit *= 2;
   float f = float((size / unit | (size % unit != 0)) * unit);
-  return x > 0 || x == 0 ? f : -f;
+  return x > 0 || size == 0 ? f : -f;
 })"},
 };
 

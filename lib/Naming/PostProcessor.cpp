@@ -126,7 +126,7 @@ void PostProcessor::writeLineDirective(Location loc) {
   presumed = wanted;
 }
 
-void PostProcessor::writeComment(const Mark &mark) {
+void PostProcessor::writeComment(const Mark &mark, StringRef opening) {
   if (!mark.note.empty()) {
     output += " // ";
     appendInert(output, mark.note, /*inString=*/false);
@@ -141,7 +141,7 @@ void PostProcessor::writeComment(const Mark &mark) {
     position = {};
   if (mark.spelling.empty() && !position.line)
     return;
-  output += " // pto:";
+  output += opening;
   if (!mark.spelling.empty())
     appendInert(output += ' ', mark.spelling, /*inString=*/false);
   if (position.line) {
@@ -176,7 +176,7 @@ void PostProcessor::writeLine(const Line &line) {
   });
   output.append(copied, line.text.end() - copied);
   if (line.mark)
-    writeComment(*line.mark);
+    writeComment(*line.mark, " // pto:");
   endLine();
   if (line.mark && options.map)
     options.map->lines.push_back({linesWritten, line.mark->loc});
@@ -194,8 +194,8 @@ void PostProcessor::append(StringRef function, StringRef code) {
   for (const Variable &variable : variables) {
     if (variable.mark->kind != Mark::Parameter || !options.provenance)
       break;
-    (output += "// ") += variable.name;
-    writeComment(*variable.mark);
+    writeComment(*variable.mark, "// pto:");
+    (output += " -> ") += variable.name;
     endLine();
   }
   const Variable *declared = variables.data(),

@@ -47,7 +47,7 @@ private:
   void readLines(StringRef code);
   void chooseNames();
   void writeLine(const Line &line);
-  void writeComment(const Mark &mark);
+  void writeComment(const Mark &mark, StringRef opening);
   void writeLineDirective(Location loc);
   void endLine();
 
