@@ -94,13 +94,6 @@ static LogicalResult checkScale(const Instruction &op, StringRef mode) {
   Type element = scale.elementType();
   if (isScalar && !element.isF32())
     return op->emitOpError("expects an f32 scale, found ") << element;
-  if (!isScalar && (!scale.in(Memory::Scaling) ||
-                    !(op.chip().isA3() ? element.isInteger(64)
-                                       : element.isF16() || element.isBF16() ||
-                                             element.isF32())))
-    return op->emitOpError("expects a scaling tile of ")
-           << (op.chip().isA3() ? "64-bit integers" : "f16, bf16 or f32")
-           << ", found " << scale.type();
   return success();
 }
 

@@ -89,7 +89,7 @@ static MapVector<StringRef, std::string> getArguments(const Record &op) {
 std::string getExample(const Record &op, StringRef name, StringRef element) {
   std::string text = op.getValueAsString("example").trim().str();
   if (StringRef(text).starts_with("func.func"))
-    return replaceAll(text, "$name", name) + "\n";
+    return replaceAll(replaceAll(text, "$name", name), "$T", element) + "\n";
 
   MapVector<StringRef, std::string> arguments = getArguments(op);
   std::string lists = getOperandLists(op, [&](const Record &slot) {
@@ -114,6 +114,9 @@ std::string getExample(const Record &op, StringRef name, StringRef element) {
 static cl::opt<std::string> chip("chip",
                                  cl::desc("a3 or a5, for -gen-examples"));
 
+static cl::opt<int> level("level", cl::desc("2 or 3, for -gen-examples"),
+                          cl::init(2));
+
 /// A FileCheck pattern for the library functions that `op` may call.
 static std::string getCalleePattern(const Record &op) {
   SmallVector<StringRef> calls = {op.getValueAsString("call")};
@@ -132,7 +135,7 @@ static void emitExamples(const RecordKeeper &records, raw_ostream &os) {
   os << "module attributes {pto.target_arch = \"" << chip << "\"} {\n";
   for (const Record *op : getOps(records)) {
     std::vector<StringRef> elements = getElements(*op, chip);
-    if (elements.empty())
+    if (elements.empty() || op->getValueAsInt("exampleLevel") != level)
       continue;
     if (op->getValueAsString("typed").empty() ||
         !StringRef(getExample(*op, "", "$T")).contains("$T"))

@@ -41,14 +41,14 @@ func.func @$name_$self(%slots: $slot) $core {
 }
 def PipesById : Kernels<End<"aic", "aiv", "$cube">.text # End<"aiv", "aic", "$vector">.text>;
 
-class ScaledPipe<string quant, string setScale> : Kernels<
+class ScaledPipe<string quant, string setter, string scale> : Kernels<
     !subst("$settings", "{id = 0, dir_mask = 1, slot_size = 512, nosplit = true, acc_push_epilogue = "
                         "#pto.acc_push_epilogue<layout = nz2nd, quant = " # quant # ", relu = no_relu>}",
-    !subst("$setScale", setScale, [{
-func.func @$name(%gm: !pto.ptr<f16>, %sum: $acc, %scale: f32, %scales: !pto.tile_buf<scaling, 1x16xui64>) $cube {
+    !subst("$setter", setter, !subst("$scale", scale, [{
+func.func @$name(%gm: !pto.ptr<f16>, %sum: $acc, %scale: $scale) $cube {
   %buffer = pto.import_reserved_buffer {name = "ring", peer_func = @$name_aiv} -> i32
   pto.aic_initialize_pipe $settings (gm_slot_buffer = %gm : !pto.ptr<f16>, c2v_consumer_buf = %buffer : i32)
-  $setScale {id = 0}
+  pto.$setter(%scale : $scale) {id = 0}
   pto.tpush_to_aiv(%sum : $acc) {id = 0, split = 0}
   return
 }
@@ -59,7 +59,6 @@ func.func @$name_aiv(%gm: !pto.ptr<f16>) $vector {
   pto.tfree_from_aic {id = 0, split = 0}
   return
 }
-}]))>;
-def ScalarScaledPipe : ScaledPipe<"deqf16_scalar", "pto.set_quant_scalar(%scale : f32)">;
-def VectorScaledPipe
-    : ScaledPipe<"deqf16_vec", "pto.set_quant_vector(%scales : !pto.tile_buf<scaling, 1x16xui64>)">;
+}])))>;
+def ScalarScaledPipe : ScaledPipe<"deqf16_scalar", "set_quant_scalar", "f32">;
+def VectorScaledPipe : ScaledPipe<"deqf16_vec", "set_quant_vector", "!pto.tile_buf<scaling, 1x16x$T>">;

@@ -176,6 +176,7 @@ class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
   // body that starts with `func.func @$name` stands alone.
   list<string> sample = [];
   code example = "$op$lists";
+  int exampleLevel = 2;
 
   let arguments = !con(
       !dag(ins, !foreach(s, slots, !cond(

@@ -156,6 +156,30 @@ size_t pto::getRank(Type type) {
   return (array ? array.getShape() : cast<ViewType>(type).getShape()).size();
 }
 
+Type pto::getField(Operand object, Setting path) {
+  Type type = object.type();
+  for (int64_t index : cast<DenseI64ArrayAttr>(path.attr()).asArrayRef()) {
+    auto fields = dyn_cast<StructType>(type);
+    if (!fields || uint64_t(index) >= fields.getFields().size())
+      return {};
+    type = fields.getFields()[index];
+  }
+  return type;
+}
+
+std::string pto::getConversions(Setting format) {
+  std::string letters;
+  StringRef text = cast<StringAttr>(format.attr());
+  while (text.contains('%')) {
+    text = text.split('%').second;
+    if (text.consume_front("%"))
+      continue;
+    text = text.ltrim("-+ #.0123456789hlz");
+    letters += text.empty() ? '%' : text.front();
+  }
+  return letters;
+}
+
 TileBufType pto::resultTile(const Instruction &op) {
   auto multi = dyn_cast<MultiTileBufType>(resultType(op));
   return multi ? multi.getSlotType() : cast<TileBufType>(resultType(op));

@@ -127,6 +127,10 @@ bool isGlobal(Operand operand);
 bool sameShape(Operand viewA, Operand viewB);
 /// The dimensions of a view or a local array.
 size_t getRank(Type type);
+/// The field of a struct at the end of a path; null if there is none.
+Type getField(Operand object, Setting path);
+/// The letter of each conversion in a printf format.
+std::string getConversions(Setting format);
 bool haveOneType(Operand values);
 int64_t staticValue(Operand integer);
 

@@ -92,16 +92,18 @@ def SubViewOp : DerivedOp<"subview", "Names a window of a tile.", Tile> {
   let example = "%part = $op %source[%offsets, %offsets] sizes [8, 64] : $source -> !pto.tile_buf<vec, 8x64xf32>";
 }
 
-def SameBytes : Expect<"resultTile(op)->bytes() <= source->bytes()", "the result to fit in source">;
+def FitsSource : Expect<"resultTile(op)->bytes() <= source->bytes()", "the result to fit in source">;
 
 let slots = [Val<"source", Tile>], syntax = castSyntax in {
 def TReshapeOp : DerivedOp<"treshape", "Names a tile's bytes with another shape.", Tile> {
-  let rules = [SameMemory, SameBytes, Warn<[shapeRule]>,
+  let rules = [SameMemory, FitsSource, Warn<[shapeRule]>,
+               Expect<"resultTile(op)->rows * resultTile(op)->cols * resultTile(op)->elementBytes() == "
+                      "source->rows * source->cols * width(source)", "the result to have the bytes of source">,
                Expect<"resultTile(op)->isBoxed() == source->isBoxed()", "boxes in both tiles or in neither">];
   let example = "%flat = $op %source : $source -> !pto.tile_buf<vec, 1x2048xf32>";
 }
 def BitcastOp : DerivedOp<"bitcast", "Names a tile's bytes with another element type.", Tile> {
-  let rules = [SameMemory, SameBytes, Warn<[shapeRule]>];
+  let rules = [SameMemory, FitsSource, Warn<[shapeRule]>];
   let example = "%bits = $op %source : $source -> !pto.tile_buf<vec, 32x64xi32>";
 }
 def TileBufAddrOp : DerivedOp<"tile_buf_addr", "Points at a tile's first element.", Pointer> {
@@ -115,6 +117,7 @@ def TAssignOp : DerivedOp<"tassign", "Moves a tile to another address.", Tile,
   let slots = [In<"source", Tile, "Bind">, Val<"addr", Int64>];
   let syntax = "$source `,` $addr attr-dict `:` type($source) `->` type($result)";
   let example = "%moved = $op %source, %addr : $source -> $source";
+  let exampleLevel = 3;
 }
 
 def SetValidShapeOp : PTO_Op<"set_validshape", "Changes how much of a tile is valid."> {

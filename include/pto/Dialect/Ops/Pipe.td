@@ -98,6 +98,10 @@ def SetQuantVectorOp : PTO_Op<"set_quant_vector", "Sets the scales of a pipe's n
   let pipes = "FIX";
   let call = "SET_QUANT_VECTOR($scales)";
   let example = VectorScaledPipe.text;
+  let typed = "scales";
+  let a3 = Longs;
+  let a5 = AllFloats;
+  let rules = [InMemory<["scales"], ["Scaling"]>];
 }
 
 //===----------------------------------------------------------------------===//

@@ -118,6 +118,7 @@ def StructGetOp : PTO_Op<"struct_get", "Reads one field of a struct."> {
   let call = "$object.$path";
   let sample = ["object: "];
   let example = OnStack<"struct", Struct, "%value = $op %object[1] : $type -> f32">.text;
+  let rules = [Expect<"getField(object, path) == resultType(op)", "path to lead to a field of the result's type">];
 }
 def StructSetOp : PTO_Op<"struct_set", "Writes one field of a struct."> {
   let slots = [Val<"object", Struct>, Val<"value">];
@@ -126,6 +127,7 @@ def StructSetOp : PTO_Op<"struct_set", "Writes one field of a struct."> {
   let call = "$object.$path = $value";
   let sample = ["object: "];
   let example = OnStack<"struct", Struct, "$op %object[1], %value : $type, f32">.text;
+  let rules = [Expect<"getField(object, path) == value.type()", "path to lead to a field of the type of value">];
 }
 }
 
@@ -168,6 +170,11 @@ def PrintOp : PTO_Op<"print", "Prints a scalar with a printf format."> {
   let syntax = "`ins` `(` $format `,` $scalar `:` type($scalar) `)` attr-dict";
   let call = "cce::printf($format, $scalar)";
   let example = [{$op ins("%f", %scalar : f32)}];
+  defvar letters = [{StringRef(isa<FloatType>(scalar.type()) ? "aAeEfFgG" : "cdiouxX")}];
+  let rules = [
+      Expect<[{StringRef("aAeEfFgGcdiouxX").contains(getConversions(format)) && getConversions(format).size() < 2}],
+             "a format with at most one conversion, of a number">,
+      Warn<[Expect<letters # ".contains(getConversions(format))", "the conversion to suit the scalar">]>];
 }
 
 def TrapOp : PTO_Op<"trap", "Stops the kernel."> {
