@@ -78,9 +78,15 @@ static bool runInParallel(ArrayRef<Task> tasks, const Request &request) {
                           .str();
   };
   auto work = [&] {
-    for (size_t index = started++; index < tasks.size(); index = started++) {
-      MLIRContext context(MLIRContext::Threading::DISABLED);
-      finish(index, run(tasks[index], request.options, context));
+    // Loading the dialects into a context takes as long as a small kernel does.
+    // But a context keeps every name and type, so it must not serve for ever.
+    constexpr unsigned inputsPerContext = 64;
+    std::optional<MLIRContext> context;
+    for (size_t served = 0, index = 0; (index = started++) < tasks.size();
+         ++served) {
+      if (served % inputsPerContext == 0)
+        context.emplace(MLIRContext::Threading::DISABLED);
+      finish(index, run(tasks[index], request.options, *context));
     }
   };
 

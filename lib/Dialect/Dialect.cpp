@@ -55,6 +55,15 @@ void PTODialect::initialize() {
 
 const TileInfo &TileBufType::getInfo() const { return getImpl()->info; }
 
+/// An alias can mean something else in the next file that a context reads.
+static bool mayUseAlias(StringRef spelling) {
+  auto hasAlias = [&](StringRef ours) {
+    return spelling.contains(ours[0]) &&
+           spelling.count(ours[0]) != spelling.count(ours);
+  };
+  return hasAlias("!pto.") || hasAlias("#pto.");
+}
+
 Type PTODialect::parseType(DialectAsmParser &parser) const {
   // MLIR resumes after the type's text however much of it was read.
   if (Type known = typesBySpelling.lookup(parser.getFullSymbolSpec()))
@@ -64,7 +73,9 @@ Type PTODialect::parseType(DialectAsmParser &parser) const {
   if (!generatedTypeParser(parser, &keyword, type).has_value())
     parser.emitError(parser.getNameLoc(), "unknown type '!pto.")
         << keyword << "'";
-  return typesBySpelling[parser.getFullSymbolSpec()] = type;
+  if (!mayUseAlias(parser.getFullSymbolSpec()))
+    typesBySpelling[parser.getFullSymbolSpec()] = type;
+  return type;
 }
 
 void PTODialect::printType(Type type, DialectAsmPrinter &printer) const {

@@ -59,8 +59,8 @@ struct Outputs {
 /// The stack that a thread which calls `translate` must have: Linux's default.
 constexpr unsigned callerStackBytes = 8 << 20;
 
-/// Translates one input, which a NUL must follow, in `context`, which serves no
-/// other.
+/// Translates one input, which a NUL must follow. One `context` can serve many
+/// inputs in turn.
 LogicalResult translate(llvm::MemoryBufferRef input, MLIRContext &context,
                         const Options &options, Outputs &outputs,
                         raw_ostream &diagnostics);
