@@ -290,9 +290,10 @@ FailureOr<Request> pto::parseCommandLine(ArrayRef<const char *> arguments) {
     } else if (word == "-" || !word.starts_with("-")) {
       settings.inputs.emplace_back(word);
     } else if (word.ltrim('-').starts_with("mlir-")) {
-      mlirWords.push_back(word.data());
       if (!rest.empty() && takesNextWord(word))
-        mlirWords.push_back(rest.consume_front());
+        word =
+            llvm::StringSaver(storage).save(word + "=" + rest.consume_front());
+      mlirWords.push_back(word.data());
     } else if (failed(readOption(word, rest, settings))) {
       return failure();
     }

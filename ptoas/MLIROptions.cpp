@@ -34,7 +34,9 @@ static cl::Option *findOption(StringRef name) {
 
 bool pto::takesNextWord(StringRef word) {
   cl::Option *option = findOption(word);
-  return option && option->getValueExpectedFlag() == cl::ValueRequired;
+  // The lists of stages take a value, though MLIR calls it optional.
+  return option && (option->getValueExpectedFlag() == cl::ValueRequired ||
+                    word.ends_with("-before") || word.ends_with("-after"));
 }
 
 LogicalResult pto::applyMLIROptions(ArrayRef<const char *> words,
