@@ -183,16 +183,10 @@ static int64_t getValidBytes(Value tile) {
   };
   int64_t rows = resolve(type->validRows, made ? made.getValidRow() : Value());
   int64_t cols = resolve(type->validCols, made ? made.getValidCol() : Value());
-  if (cols != type->cols)
+  bool isDynamic = ShapedType::isDynamic(type->validRows) ||
+                   ShapedType::isDynamic(type->validCols);
+  if (cols != type->cols || (isDynamic && !keepsValidShape(tile)))
     return 0;
-  // A tile with very many users is not worth the search.
-  unsigned users = 0;
-  if (ShapedType::isDynamic(type->validRows) ||
-      ShapedType::isDynamic(type->validCols))
-    for (Operation *user : tile.getUsers())
-      if (++users > 64 || isa<SetValidShapeOp, TAssignOp>(user) ||
-          !isa<SpecOpInterface>(user))
-        return 0;
   return rows * cols * type->elementBytes();
 }
 

@@ -50,6 +50,9 @@ const Window *Hazards::getWindow(const Access &access, Reading &reading) {
     if (std::optional<Window> window =
             findWindow(access.handle,
                        offset ? instruction.operand(*offset).value() : Value(),
+                       llvm::any_of(access.op->getOperandTypes(),
+                                    llvm::IsaPred<ViewType>) &&
+                           !instruction.ownFlags(),
                        reading.forms, handles, footprints))
       entry->second = std::make_unique<Window>(std::move(*window));
   }

@@ -15,30 +15,54 @@ static constexpr int64_t unbounded = Interval::unbounded;
 
 static Linear literal(int64_t value) { return {value, {}, {value, value}}; }
 
-Window Window::of(Value tile, Handles &handles) {
+bool pto::keepsValidShape(Value tile) {
+  // A tile with very many users is not worth the search.
+  unsigned users = 0;
+  return llvm::none_of(tile.getUsers(), [&](Operation *user) {
+    return ++users > 64 || isa<SetValidShapeOp, TAssignOp>(user) ||
+           !isa<SpecOpInterface>(user);
+  });
+}
+
+Window Window::of(Value tile, Handles &handles, LinearForms *forms) {
   auto type = cast<TileBufType>(tile.getType());
   TileBufType storage = handles.getStorageType(tile);
   std::array<int64_t, 2> sizes = {type->rows, type->cols};
-  if (auto window = tile.getDefiningOp<SubViewOp>())
-    for (unsigned axis : {0, 1})
+  ArgumentSet assumed = 0;
+  if (auto window = tile.getDefiningOp<SubViewOp>()) {
+    for (unsigned axis : {0, 1}) {
       sizes[axis] =
           cast<IntegerAttr>(cast<ArrayAttr>(window.getSizes())[axis]).getInt();
+      Value valid = axis ? window.getValidCol() : window.getValidRow();
+      if (!forms || !valid || !keepsValidShape(tile))
+        continue;
+      if (Linear extent = forms->get(valid); extent.range.high < sizes[axis]) {
+        sizes[axis] = std::max<int64_t>(extent.range.high, 1);
+        assumed |= extent.assumed;
+      }
+    }
+  }
   if (sizes[0] == storage->rows && sizes[1] == storage->cols)
     return {{}, storage->bytes()};
 
+  // The pipes move whole blocks, and whole boxes except for the rows of a
+  // transfer.
   auto box = storage->getBoxShape(), strides = storage->getByteStrides();
-  Window window = {{}, box[0] * box[1] * storage->elementBytes()};
-  for (unsigned axis : {0, 1})
-    window.dimensions.push_back(
-        {literal(strides[axis] * box[axis]),
-         llvm::divideCeilSigned(sizes[axis], box[axis])});
-  // The pipes move whole blocks. Lines of boxes are not told apart.
-  int64_t width = window.getWidth();
-  if (storage->isBoxed())
-    return {{}, width};
-  Window::Dimension &line = window.dimensions[storage->isRowMajor()];
-  window.unit = int64_t(llvm::alignTo(line.count * window.unit, blockBytes));
-  line.count = 1;
+  bool hasRowsInBoxes =
+      !storage->isRowMajor() && storage->slayout == SLayout::RowMajor;
+  if (forms && hasRowsInBoxes && storage->memory == Memory::Mat)
+    box[0] = 1;
+  unsigned along = storage->isRowMajor(), across = !along;
+  auto countBoxes = [&](unsigned axis) {
+    return llvm::divideCeilSigned(sizes[axis], box[axis]);
+  };
+  Window window = {
+      {.assumed = assumed},
+      int64_t(llvm::alignTo(countBoxes(along) * box[along] * strides[along],
+                            blockBytes)),
+      {{literal(strides[across] * box[across]), countBoxes(across)}}};
+  if (storage->isBoxed() && !hasRowsInBoxes)
+    return {window.start, window.getWidth()};
   return window;
 }
 
@@ -137,12 +161,13 @@ std::optional<Window> WindowFinder::findView(Value view) {
 }
 
 std::optional<Window> pto::findWindow(Value handle, Value element,
-                                      LinearForms &forms, Handles &handles,
+                                      bool isTransfer, LinearForms &forms,
+                                      Handles &handles,
                                       Footprints &footprints) {
   WindowFinder finder = {forms, handles, footprints};
   if (isa<TileBufType>(handle.getType())) {
-    Window window = Window::of(handle, handles);
-    window.start = finder.findStart(handle);
+    Window window = Window::of(handle, handles, isTransfer ? &forms : nullptr);
+    window.start = forms.add(window.start, finder.findStart(handle));
     return window;
   }
   if (isa<ViewType>(handle.getType())) {

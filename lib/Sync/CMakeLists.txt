@@ -1,6 +1,7 @@
 pto_library(PTOSync
   EventIds.cpp
   Insertion.cpp
+  Needs.cpp
   Outline.cpp
   Paths.cpp
   Placement.cpp

@@ -147,8 +147,9 @@ Value Writer::getRingId(const Token &token) {
     if (!phase.getType().isIndex())
       phase = arith::IndexCastUIOp::create(builder, location,
                                            builder.getIndexType(), phase);
-    phase = arith::RemSIOp::create(builder, location, phase,
-                                   number(token.distance));
+    phase = arith::RemSIOp::create(builder,
+                                   NameLoc::get(builder.getStringAttr("turn")),
+                                   phase, number(token.distance));
   }
 
   ArrayRef<Flag *> lanes = ArrayRef(token.lanes).take_front(token.distance);
@@ -168,6 +169,8 @@ Value Writer::getRingId(const Token &token) {
                                    number(lanes[turn]->id), id);
     }
   }
+  if (id != phase)
+    id.setLoc(NameLoc::get(builder.getStringAttr("event_id")));
   return ringIds[&token] = id;
 }
 
@@ -278,6 +281,8 @@ void Writer::writeGuards(const Schedule &schedule) {
                      ? arith::OrIOp::create(builder, location, isNegative, test)
                      : test;
   }
+  isNegative.setLoc(
+      NameLoc::get(builder.getStringAttr("has_negative_argument")));
   for (const auto &[op, guard] : schedule.guards) {
     builder.setInsertionPoint(op);
     builder.setInsertionPointToStart(

@@ -5,6 +5,7 @@
 
 #include "pto/Analysis/Hazards.h"
 #include "pto/Dialect/Attributes.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace mlir::pto::sync {
 
@@ -32,6 +33,16 @@ inline std::string describe(const Access &earlier, const Access &later,
     return handle ? getSpelling(handle).substr(1) : StringRef();
   };
   StringRef first = spell(earlier.handle), second = spell(later.handle);
+  // A number says nothing to a reader who has a name.
+  auto isNumber = [](StringRef name) {
+    return !name.empty() && llvm::isDigit(name[0]);
+  };
+  if (isNumber(first) && !second.empty())
+    first = {};
+  if (isNumber(second) && !first.empty())
+    second = {};
+  if (isNumber(first) || isNumber(second))
+    prefix = "%";
   if (first.empty() && second.empty())
     return (modes::MemoryMode[later.bytes->memory].spelling + " memory").str();
   if (first.empty() || second.empty() || first == second)

@@ -103,14 +103,18 @@ struct Window {
   int64_t unit;
   SmallVector<Dimension, 2> dimensions = {};
 
-  /// The rows and columns of a tile, from address 0.
-  static Window of(Value tile, Handles &handles);
+  /// The rows and columns of a tile, from address 0. Given `forms`, only those
+  /// that a transfer from or to global memory touches.
+  static Window of(Value tile, Handles &handles, LinearForms *forms = nullptr);
   /// The bytes that it spans if strides that `period` divides do not count.
   int64_t getWidth(int64_t period = 0) const;
 };
 
+/// Whether nothing can change the valid shape that `tile` was made with.
+bool keepsValidShape(Value tile);
+
 /// The exact shape of `handle`, or of one `element` behind a pointer.
-std::optional<Window> findWindow(Value handle, Value element,
+std::optional<Window> findWindow(Value handle, Value element, bool isTransfer,
                                  LinearForms &forms, Handles &handles,
                                  Footprints &footprints);
 

@@ -16,7 +16,7 @@ from replay import find_fault
 
 def ptoas(text: str, arch: str, *flags: str) -> subprocess.CompletedProcess[str]:
     command = ["ptoas", "-", "--pto-level=level3", f"--pto-arch={arch}", "--emit-pto-ir", *flags]
-    return subprocess.run(command, input=text, capture_output=True, text=True)
+    return subprocess.run(command, input=text, capture_output=True, text=True, timeout=60)
 
 
 def synchronise(seed: int, arch: str, *flags: str) -> str:
