@@ -123,8 +123,22 @@ static void exitOnShortage() {
       [](void *, const char *cause, bool) { abandon(cause); });
 }
 
+/// A client that shows only standard error would else show nothing for a crash.
+static void announceCrashes() {
+  struct sigaction action = {};
+  action.sa_flags = SA_RESETHAND;
+  action.sa_handler = [](int signal) {
+    llvm::errs() << "ptoas: error: internal fault (signal " << signal
+                 << "); please report it with the input\n";
+    raise(signal);
+  };
+  for (int signal : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV})
+    sigaction(signal, &action, nullptr);
+}
+
 int main(int argc, char **argv) {
   exitOnShortage();
+  announceCrashes();
   FailureOr<Request> request = parseCommandLine({argv + 1, argv + argc});
   if (failed(request))
     return 1;

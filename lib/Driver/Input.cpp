@@ -26,11 +26,11 @@ static StringRef describeNonText(StringRef text) {
 }
 
 namespace {
-/// Measures nesting without recursion. It knows only strings, comments,
-/// brackets and aliases, and leaves every other fault to the parser.
-class NestingScanner {
+/// Checks the limits without recursion. It knows only strings, comments,
+/// numbers, brackets and aliases, and leaves every other fault to the parser.
+class LimitScanner {
 public:
-  NestingScanner(StringRef text, DiagnosticPrinter &diagnostics)
+  LimitScanner(StringRef text, DiagnosticPrinter &diagnostics)
       : text(text), diagnostics(diagnostics) {}
 
   /// Returns the deepest nesting of regions.
@@ -52,6 +52,7 @@ private:
   LogicalResult open(const char *at, char closer);
   LogicalResult reach(const char *at, unsigned brackets);
   LogicalResult visitAlias(const char *at);
+  LogicalResult checkNumbers(StringRef plain);
 
   StringRef text;
   DiagnosticPrinter &diagnostics;
@@ -65,7 +66,7 @@ private:
 } // namespace
 
 /// Accounts for a type or attribute that is `brackets` deep at `at`.
-inline LogicalResult NestingScanner::reach(const char *at, unsigned brackets) {
+inline LogicalResult LimitScanner::reach(const char *at, unsigned brackets) {
   if (brackets > maxBracketNesting)
     return diagnostics.error(
         at, "types and attributes are nested past the limit of " +
@@ -77,7 +78,7 @@ inline LogicalResult NestingScanner::reach(const char *at, unsigned brackets) {
   return success();
 }
 
-inline LogicalResult NestingScanner::open(const char *at, char closer) {
+inline LogicalResult LimitScanner::open(const char *at, char closer) {
   Level level = levels.back();
   auto getTextBefore = [&](const char *end) {
     return text.take_front(end - text.data()).rtrim();
@@ -109,7 +110,7 @@ inline LogicalResult NestingScanner::open(const char *at, char closer) {
 }
 
 /// An alias nests what it names without a bracket, and can double its size.
-LogicalResult NestingScanner::visitAlias(const char *at) {
+LogicalResult LimitScanner::visitAlias(const char *at) {
   StringRef rest = text.drop_front(at + 1 - text.data());
   StringRef name = rest.take_while(
       [](char c) { return llvm::isAlnum(c) || StringRef("$._-").contains(c); });
@@ -129,10 +130,27 @@ LogicalResult NestingScanner::visitAlias(const char *at) {
   return reach(at, levels.back().brackets + used.depth);
 }
 
-FailureOr<unsigned> NestingScanner::scan() {
+/// The parser takes more than quadratic time over one number.
+LogicalResult LimitScanner::checkNumbers(StringRef plain) {
+  while (plain.size() > maxNumberLength) {
+    StringRef word = plain.take_while(llvm::isAlnum);
+    if (word.size() > maxNumberLength && llvm::isDigit(word[0]))
+      return diagnostics.error(word.data(), "a number is past the limit of " +
+                                                Twine(maxNumberLength) +
+                                                " characters");
+    plain = plain.substr(word.size() + 1);
+  }
+  return success();
+}
+
+FailureOr<unsigned> LimitScanner::scan() {
   for (const char *at = text.data();; ++at) {
     bool aliasesMatter = alias || levels.size() == 1;
-    at += strcspn(at, aliasesMatter ? "\"/{}()[]<>#!" : "\"/{}()[]<>");
+    StringRef plain(
+        at, strcspn(at, aliasesMatter ? "\"/{}()[]<>#!" : "\"/{}()[]<>#"));
+    if (plain.size() > maxNumberLength && failed(checkNumbers(plain)))
+      return failure();
+    at = plain.end();
     char closer = 0;
     switch (*at) {
     case '\0':
@@ -148,8 +166,14 @@ FailureOr<unsigned> NestingScanner::scan() {
         at += strcspn(at, "\r\n") - 1;
       continue;
     case '#':
+      // The parser makes room for every result up to the one that is named.
+      if (llvm::isDigit(at[1]) &&
+          strspn(at + 1, "0123456789") > maxResultDigits)
+        return diagnostics.error(at, "a result number is past the limit of " +
+                                         Twine(maxResultDigits) + " digits");
+      [[fallthrough]];
     case '!':
-      if (failed(visitAlias(at)))
+      if (aliasesMatter && failed(visitAlias(at)))
         return failure();
       continue;
     case '>':
@@ -186,7 +210,7 @@ FailureOr<size_t> pto::checkInput(StringRef text,
                                   DiagnosticPrinter &diagnostics) {
   if (StringRef found = describeNonText(text); !found.empty())
     return diagnostics.error(nullptr, "expected .pto text, found " + found);
-  FailureOr<unsigned> depth = NestingScanner(text, diagnostics).scan();
+  FailureOr<unsigned> depth = LimitScanner(text, diagnostics).scan();
   if (failed(depth))
     return failure();
   // Stages recurse over nesting, and along chains of values, which are at most

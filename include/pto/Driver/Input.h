@@ -16,6 +16,9 @@ constexpr unsigned maxRegionNesting = 1024;
 constexpr unsigned maxBracketNesting = 256;
 /// The text of an alias, once the aliases that it uses are written out.
 constexpr size_t maxAliasBytes = size_t(1) << 20;
+constexpr size_t maxNumberLength = 1024;
+/// Of the number in `%results#1`.
+constexpr size_t maxResultDigits = 6;
 
 /// Refuses `text` if it is not text, or is past a limit. Otherwise returns a
 /// generous bound on the bytes of stack that its translation needs. MLIR's

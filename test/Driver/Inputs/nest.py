@@ -32,6 +32,8 @@ ways = {
     "locations": lambda: attribute("loc(" + '"a"(' * n + '"b"' + ")" * n + ")"),
     "aliases": lambda: attribute(f"#a{n}", "#a0 = 1\n" + lines("#a{1} = [#a{0}]")),
     "doubling": lambda: attribute(f"#a{n}", "#a0 = [1]\n" + lines("#a{1} = [#a{0}, #a{0}]")),
+    "digits": lambda: attribute("9" * n),
+    "results": lambda: function(f"%y = arith.addi %z#{n}, %x0 : i32\n"),
     "signs": lambda: attribute("affine_map<(d) -> (" + "-" * n + "d)>"),
     "quoted": lambda: attribute('"\\"' + "[{" * n + '" // ' + "[{" * n + "\n"),
 }
