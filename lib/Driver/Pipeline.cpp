@@ -99,6 +99,8 @@ static constexpr Stage stages[] = {
        inferLayouts(module, job.options.inferLayouts);
        return success();
      }},
+    {"pto-check-layouts", "Warn of layouts that pto-isa refuses", always,
+     plain<checkLayouts>},
     {"pto-normalise-moves", "Drop or rewrite copies", always,
      plain<normaliseMoves>},
     {"pto-infer-sections", "Choose a core for each op", always,

@@ -1,5 +1,6 @@
 pto_library(PTOTransforms
   CheckAddresses.cpp
+  CheckLayouts.cpp
   CheckProgram.cpp
   Fixpipe.cpp
   Layouts.cpp

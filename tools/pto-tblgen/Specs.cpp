@@ -137,14 +137,16 @@ void SpecWriter::write() {
                 findSlot(op.getValueAsString("typed")),
                 findSlot(op.getValueAsString("tied")), apart,
                 op.getValueAsInt("ownEventIds"), op.getValueAsString("sync"));
+  os << "  .keepsLayout = " << op.getValueAsBit("keepsLayout") << ",\n";
   writeFunction("obeysRules", "bool", "return " + getRuleCode(op) + ";");
   writeFunction("getRole", "Role", roles + "return None;", ", unsigned which");
   writeFunction("getPipes", "Pipes", choose("pipes", "{{{0}}"));
   writeFunction("getOwnFlags", "FlagSet", "return " + flags + ";");
   writeFunction("getScratchType", "TileBufType",
                 ("return " + (scratch.empty() ? "{}" : scratch) + ";").str());
-  writeFunction("mayOmitScratch", "bool",
-                ("return " + op.getValueAsString("scratchIsOptional") + ";").str());
+  writeFunction(
+      "mayOmitScratch", "bool",
+      ("return " + op.getValueAsString("scratchIsOptional") + ";").str());
   writeFunction("getCall", "StringRef", choose("call", "\"{0}\""));
   os << "};\n\n";
 }

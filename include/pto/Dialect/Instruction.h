@@ -104,6 +104,7 @@ struct OpSpec {
   unsigned apart;
   unsigned ownEventIds;
   SyncKind sync;
+  bool keepsLayout;
   bool (*obeysRules)(const Instruction &);
   Role (*getRole)(const Instruction &, unsigned slot);
   Pipes (*getPipes)(const Instruction &);
@@ -174,6 +175,9 @@ private:
   const SettingSpec *spec;
   Attribute given;
 };
+
+/// Whether pto-isa has a tile of this shape: lines of whole blocks, or boxes.
+bool isWellShaped(TileBufType tile);
 
 /// A pto op on a chip; false for ops of other dialects.
 class Instruction {

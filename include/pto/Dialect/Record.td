@@ -143,6 +143,8 @@ class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
   list<Rule> kindRules = [];
   list<Rule> familyRules = [];
   list<Rule> rules = [];
+  // Whether the layout of each view must suit the first tile.
+  bit keepsLayout = false;
 
   // The pipes that run it, in order; "" if it touches no data.
   code pipes = "";
@@ -226,7 +228,7 @@ class PowerOp<string mnemonic, string text, list<Slot> sources, list<string> til
     : VectorOp<mnemonic, text, "<$precisionType>($dst, $" # sources[0].name # ", $" #
                                    sources[1].name # ", $tmp)"> {
   defvar usesScratch = "a3 && !dst.elementType().isInteger()";
-  let slots = sources # [Maybe<In<"tmp", Tile, usesScratch # " ? Scratch : None">>, Out<>];
+  let slots = sources # [TmpOnA3, Out<>];
   let settings = [Choice<"precisionType", PowPrecision, "default">];
   let a3 = Integers # Floats;
   let a5 = Numbers;
@@ -239,6 +241,19 @@ class PowerOp<string mnemonic, string text, list<Slot> sources, list<string> til
   let apart = tiles;
   let ownFlags = [When<"a3", "bothWays(V, S)">];
   let scratch = usesScratch # " ? scratchLike(dst) : scratchBlock(dst)";
+}
+
+// pto-isa has the carry ops only on its simulator, so they take two calls: the
+// first operation, and then the addition of `carry`.
+class CarryOp<string mnemonic, string text, string first, string carry, list<string> tiles>
+    : VectorOp<mnemonic, text, ""> {
+  defvar second = "TADD($dst, $dst, $" # carry # ")";
+  let a3 = Basic;
+  let a5 = Numbers # Longs;
+  let rules = [Alike<tiles>, Warn<[Disjoint<"dst", [carry]>]>];
+  let apart = [carry];
+  let callWhen = [When<"a3", first # ";pipe_barrier(PIPE_V);" # second>];
+  let call = first # ";" # second;
 }
 
 // The library waits for the vector pipe, works on the scalar pipe, and resumes.

@@ -166,7 +166,6 @@ def CoversParts : All<[
 
 // Types that the language lists for an op, and pto-isa does not implement.
 class Unimplemented<list<Element> elements> : Warn<[NoneOf<["dst"], elements>]>;
-def NoDeviceCode : Warn<[Form<"false", "to run on the CPU simulator, as devices have no code for it">]>;
 
 //===----------------------------------------------------------------------===//
 // Scratch

@@ -42,6 +42,9 @@ LogicalResult normalisePipes(ModuleOp module);
 /// that names none.
 void inferLayouts(ModuleOp module, bool fromStrides);
 
+/// Warns of views that do not suit their tiles, and of misshapen parameters.
+void checkLayouts(ModuleOp module);
+
 /// Chooses a core for the ops of functions that name none.
 LogicalResult inferSections(ModuleOp module);
 

@@ -143,8 +143,6 @@ inline Type resultType(const Instruction &op) {
 }
 /// The result as a tile; of a multi-buffer, one slot.
 TileBufType resultTile(const Instruction &op);
-/// Whether pto-isa has a tile of this shape: lines of whole blocks, or boxes.
-bool isWellShaped(TileBufType tile);
 
 //===----------------------------------------------------------------------===//
 // Scratch

@@ -20,6 +20,7 @@ class StagedOp<string name, string text> : PTO_Op<"comm." # name, text> {
   let pipes = "MTE2, MTE3";
   let ownFlags = [When<"true", "bothWays(MTE2, MTE3)">];
   let ownEventIds = 2;
+  let keepsLayout = true;
 }
 
 let slots = [Target, Source, Staging<"buf", "ping">, Maybe<Staging<"buf", "pong">>],

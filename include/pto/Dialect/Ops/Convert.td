@@ -151,6 +151,7 @@ def TQuantMxOp : PTO_Op<"tquant.mx", "Quantises to an MX format, with one expone
       Where<[{quant_type == "MXFP4_E2M1"}], "for MXFP4", [OneOf<["dst"], [eF4E2M1]>, NoneOf<["src"], [eF32]>]>,
       OneOf<["exp", "exp_zz"], Bytes # [eF8E8M0]>, SameElement<"src", ["max", "scaling"]>,
       Form<"bool(exp_zz) == bool(storeMode)", "exp_zz and storeMode together">,
+      Warn<[Form<"!exp_zz", "a tmov to pack the exponents, in place of exp_zz">]>,
       Groups<["dst"], "src->validRows", "src->validCols / packing(dst)", "the valid values of src">,
       GroupsDownColumns, GroupsAlongRows,
       Missing<"width(src) == 2 && src->validCols < src->cols && 128 % src->cols == 0 && "

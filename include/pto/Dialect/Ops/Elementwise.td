@@ -133,16 +133,12 @@ def TRemOp : BinaryScratchOp<"trem", "Takes remainders with the divisor's sign."
 def TPowOp : PowerOp<"tpow", "Raises each element to its counterpart.",
                      [In<"src0">, In<"src1">], ["src0", "src1"]>;
 
-class TernaryOp<string name, string text>
-    : VectorOp<name, text, "($dst, $src0, $src1, $src2)"> {
+class TernaryOp<string name, string text, string first>
+    : CarryOp<name, text, first # "($dst, $src0, $src1)", "src2", ["src0", "src1", "src2"]> {
   let slots = [In<"src0">, In<"src1">, In<"src2">, Out<>];
-  let apart = ["src2"];
-  let rules = [SameElement<"dst", ["src0", "src1", "src2"]>, NoDeviceCode];
-  let a3 = Numbers;
-  let a5 = Numbers;
 }
-def TAddCOp : TernaryOp<"taddc", "Computes src0 + src1 + src2.">;
-def TSubCOp : TernaryOp<"tsubc", "Computes src0 - src1 + src2.">;
+def TAddCOp : TernaryOp<"taddc", "Computes src0 + src1 + src2.", "TADD">;
+def TSubCOp : TernaryOp<"tsubc", "Computes src0 - src1 + src2.", "TSUB">;
 
 class FusedOp<string name, string text, code role = "ReadWrite"> : BinaryOp<name, text> {
   let slots = [In<"src0">, In<"src1">, Out<"dst", Tile, role>];

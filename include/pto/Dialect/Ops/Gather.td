@@ -13,8 +13,8 @@ def TGatherOp : VectorOp<"tgather", "Picks elements by index, by a pattern, or b
   let ownFlags = [ScalarDetour<"a3 && kValue">];
   let callWhen = [
       When<"maskPattern", "TGATHER<$dst:type, $src:type, $maskPattern, $axis>($dst, $src)">,
-      When<"kValue", "TGATHER<$dst:type, $src:type, $kValue:type, $cdst:type, $tmp:type, "
-                     "$cmpMode:always>($dst, $src, $kValue, $cdst, $tmp, $offset)">];
+      When<"kValue", "TGATHER<$dst:type, $src:type, $tmp:type, $cdst:type, "
+                     "$cmpMode:always>($dst, $src, $kValue, $tmp, $cdst, $offset)">];
   let a3 = Shorts # Words # AllFloats;
   let a5 = Numbers # Longs # Fp8;
   let rules = [
@@ -29,7 +29,9 @@ def TGatherOp : VectorOp<"tgather", "Picks elements by index, by a pattern, or b
           OneOf<["dst"], Words>, RowMajor<["src", "dst", "cdst", "tmp"]>, OneOf<["src"], Integers # Floats>,
           Expect<[{cmpMode == "eq" || cmpMode == "gt"}], "cmpMode to be eq or gt">,
           OnA3<[Expect<[{holds(src, {F16, F32}) || (holds(src, {I32}) && cmpMode == "eq")}],
-                       "src to hold f16 or f32, or i32 for eq">]>]>];
+                       "src to hold f16 or f32, or i32 for eq">]>,
+          Warn<[Expect<"false", "an older pto-isa, which takes kValue as a scalar,">]>]>];
+  let scratch = "indices ? scratchBlock(indices) : nullptr";
   let sample = ["indices: vec, 32x64xi32", "tmp: vec, 32x64xi32"];
 }
 
@@ -126,6 +128,9 @@ def MScatterOp : PTO_Op<"mscatter", "Scatters rows or elements of a tile to glob
           OnA3<[OneOf<["src"], [eI8, eI16, eI32] # AllFloats>]>, OnA5<[OneOf<["src"], Words # AllFloats>]>]>,
       Where<[{scatterAtomicOp == "max" || scatterAtomicOp == "min"}], "for max and min", [
           OneOf<["src"], Words # [eF32]>, Warn<[Expect<"a5", "a5">]>]>,
+      // pto-isa takes the indices for rows unless it is told otherwise.
+      Where<"!coalesce", "without a coalesce mode", [Warn<[
+          Expect<"mostRows(idx) == 1 || (a5 && mostCols(idx) == 1)", "idx to name rows">]>]>,
       OnA3<[Warn<[Form<"!scatterConflict", "no scatterConflict">]>]>];
   let pipesWhen = [When<"a3", "S, MTE3">, When<"src.mayBeOneElement()", "V, S">];
   let pipes = "V";
@@ -188,10 +193,12 @@ def TCIOp : VectorOp<"tci", "Fills a row with consecutive integers.",
   let a5 = a3;
   defvar scratchBytes = "(width(dst) == 2 ? 1792 : 768)";
   let rules = [SameWidth<"dst", ["start"]>, Expect<"dst->cols > 1", "dst to have several columns">,
-               OnA3<[OneOf<["tmp"], Words # [eF32]>, Capacity<scratchBytes, "the partial sequences">]>,
+               OnA3<[OneOf<["tmp"], Words # [eF32]>, Capacity<scratchBytes, "the partial sequences">,
+                     Warn<[OneOf<["tmp"], [eF32]>]>]>,
                Warn<[OneRow<["dst"]>]>];
   // Without it, A3 writes one element at a time.
-  let scratch = "a3 ? scratchTile(dst, 1, " # scratchBytes # " / 4, getUnsigned(op, 32)) : nullptr";
+  let scratch = "a3 ? scratchTile(dst, 1, " # scratchBytes # " / 4, Float32Type::get(op->getContext())) "
+                ": nullptr";
   let scratchIsOptional = "true";
   let sample = ["start: $T", "dst: vec, 1x64x$T"];
 }

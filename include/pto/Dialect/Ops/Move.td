@@ -26,6 +26,7 @@ def TLoadOp : LoadOp<"tload", "Copies global memory into a tile."> {
       Holding<"dst", Longs, [Unboxed<["dst"]>, OnA5<[Expect<"dst->pad <= Pad::Zero", "a pad of null or zero">]>]>,
       OnA3<[Where<"dst.in(Vec) && isND(dst)", "if row-major in vec memory", [Expect<"dst->rows < 4096", "dst to have fewer than 4096 rows">]>]>,
       OnA5<[Where<"dst.in(Vec) && isND(dst) && !isEmpty(dst)", "if row-major in vec memory", [Warn<[FillsWindow<"dst", "src">]>]>]>];
+  let keepsLayout = true;
 }
 def TPrefetchOp : LoadOp<"tprefetch", "Loads into a tile to warm the cache."> {
   let rules = [InMemory<["dst"], ["Vec", "Mat"]>];
@@ -79,6 +80,7 @@ class StoreOp<string name, string text> : PTO_Op<name, text> {
           Expect<"src->cols <= 4095", "src to have at most 4095 columns">,
           Where<unscaled, "without quantisation", [OneOf<["dst"], [eI32] # AllFloats>]>,
           Quantises<[OnA3<[Yields<eI32, Bytes # [eF16]>, Yields<eF32, Bytes>]>, QuantisesOnA5]>]>];
+  let keepsLayout = true;
 }
 defvar accumulator = "src: acc, 32x64xf32, blayout=col_major, slayout=row_major, fractal=1024";
 def TStoreOp : StoreOp<"tstore", "Copies a tile to global memory.">;

@@ -57,18 +57,20 @@ class TransferOp<string name, string text, string kind> : PTO_Op<name, text> {
   let settings = [Split];
   let hasBuilders = true;
   let sync = kind;
-  let call = !toupper(name) # "<$pipe:type, $entry:type, $split>($pipe, $entry, $subblock)";
+  let call = !toupper(name) # "<$pipe:type, $entry:type, $split>($pipe, $entry)";
+  // pto-isa would take an int64_t for an event to wait for.
+  list<When> subblockCall = [When<"subblock", !toupper(name) #
+      "<$pipe:type, $entry:type, $split>($pipe, $entry, int32_t($subblock))">];
   let example = PipeByValue.text;
 }
 def TAllocOp : TransferOp<"talloc", "Points a view at the next free slot.", "Await"> {
   let slots = [Param<"entry", View, "Bind">, Param<"pipe", Ring>];
-  let call = "TALLOC<$pipe:type, $entry:type, $split>($pipe, $entry)";
 }
 def TPushOp : TransferOp<"tpush", "Sends a tile, or announces a filled slot.", "Push"> {
   let slots = [Param<"entry", TileOrView, "entry.isTile() ? Read : None">, Param<"pipe", Ring>, SubBlock];
   let pipesWhen = [When<"entry.isTile()", "getMovePipe(entry.memory(), GM)">];
   let callWhen = [When<"pipe.value().getDefiningOp()->hasAttr(\"acc_push_epilogue\")",
-                       "TPUSH<$pipe:type, $entry:type, $pipe:epilogue>($pipe, $entry)">];
+                       "TPUSH<$pipe:type, $entry:type, $pipe:epilogue>($pipe, $entry)">] # subblockCall;
 }
 // A pop also binds its entry to the next slot. Only through global memory does
 // it move data.
@@ -79,6 +81,7 @@ def TPopOp : TransferOp<"tpop", "Receives the next tile or slot.", "Pop"> {
                         "\"initialize_l2g2l_pipe\"", "MTE2">,
                    When<"entry.in(Vec)", "V">];
   let pipes = "MTE1";
+  let callWhen = subblockCall;
 }
 def TFreeOp : TransferOp<"tfree", "Returns the oldest received slot.", "Free"> {
   let slots = [Maybe<Param<"entry", TileOrView>>, Param<"pipe", Ring>];

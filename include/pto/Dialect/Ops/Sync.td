@@ -63,6 +63,7 @@ def TSyncOp : PTO_Op<"tsync", "Awaits the events of earlier library calls."> {
   let slots = [Many<In<"events", Anything, "None">>];
   let call = "TSYNC($events)";
   let sample = ["events: vec, 32x64xf32"];
+  let rules = [Warn<[Expect<"!events.isTile()", "events, which tiles are not">]>];
 }
 
 class TokenOp<string name, string text> : PTO_Op<name, text> {

@@ -85,16 +85,12 @@ def TRemSOp : TileScalarScratchOp<"trems", "Takes remainders with the divisor's 
 def TPowSOp : PowerOp<"tpows", "Raises each element to a scalar.",
                       [In<"src">, Val<"scalar">], ["src"]>;
 
-class CarryOp<string name, string text>
-    : VectorOp<name, text, "($dst, $src0, $scalar, $src1)"> {
+class ScalarCarryOp<string name, string text, string first>
+    : CarryOp<name, text, first # "($dst, $src0, $scalar)", "src1", ["src0", "src1"]> {
   let slots = [In<"src0">, Val<"scalar">, In<"src1">, Out<>];
-  let apart = ["src1"];
-  let rules = [SameElement<"dst", ["src0", "src1"]>, NoDeviceCode];
-  let a3 = Numbers;
-  let a5 = Numbers;
 }
-def TAddSCOp : CarryOp<"taddsc", "Computes src0 + scalar + src1.">;
-def TSubSCOp : CarryOp<"tsubsc", "Computes src0 - scalar + src1.">;
+def TAddSCOp : ScalarCarryOp<"taddsc", "Computes src0 + scalar + src1.", "TADDS">;
+def TSubSCOp : ScalarCarryOp<"tsubsc", "Computes src0 - scalar + src1.", "TSUBS">;
 
 def TExpandSOp : VectorOp<"texpands", "Fills a tile with a scalar.", "($dst, $scalar)"> {
   let slots = [Val<"scalar">, Out<>];

@@ -1,0 +1,75 @@
+//===- CheckLayouts.cpp - Warns of layouts that pto-isa refuses -----------===//
+//
+// A record sees only its op's types. These checks need the layout of a view,
+// which is settled later, or concern tiles that no op makes.
+//
+//===----------------------------------------------------------------------===//
+
+#include "pto/Transforms/Transforms.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "pto/Analysis/Handles.h"
+#include "pto/Dialect/Attributes.h"
+#include "pto/Dialect/Instruction.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+
+/// Whether pto-isa copies between such a tile and such a view.
+static bool suits(const TileInfo &tile, Layout view, bool isLoad, bool isA5) {
+  bool isND = view == Layout::ND, isDN = view == Layout::DN;
+  if (tile.memory == Memory::Acc)
+    return isND || view == Layout::NZ;
+  if (!isLoad && (tile.rows == 1 || tile.cols == 1))
+    return true;
+  bool rearranges = isLoad && tile.memory == Memory::Mat;
+  if (!tile.isBoxed())
+    return tile.isRowMajor() ? isND : isDN;
+  if (tile.slayout == SLayout::ColMajor)
+    return rearranges && (tile.isRowMajor() ? isDN : view == Layout::MxBNN);
+  if (tile.isRowMajor())
+    return rearranges && (view == Layout::MxAZZ || (isND && tile.rows == 1));
+  return view == Layout::NZ || (rearranges && (isND || (isDN && isA5)));
+}
+
+/// Checks each view of an op that copies between views and its one tile, or
+/// through staging tiles.
+static void checkTransfer(const Instruction &op, Handles &handles) {
+  if (!op.spec().keepsLayout)
+    return;
+  TileBufType tile;
+  for (Type type : op->getOperandTypes())
+    if ((tile = dyn_cast<TileBufType>(type)))
+      break;
+  for (unsigned slot = 0; slot < op.numSlots(); ++slot) {
+    Operand view = op.operand(slot);
+    if (!view.isView())
+      continue;
+    Layout layout = handles.getLayout(view.value());
+    if (suits(tile.getInfo(), layout, op.role(slot) == Role::Read,
+              op.chip().isA5()))
+      continue;
+    emitWarning(op->getLoc())
+        << "'" << op->getName() << "' op expects the layout of " << view.name()
+        << " to suit its tile, found " << modes::LayoutMode[layout].spelling
+        << " and " << Type(tile) << "; pto-isa may refuse the call";
+    return;
+  }
+}
+
+void pto::checkLayouts(ModuleOp module) {
+  const Chip &chip = getChip(module);
+  Handles handles;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    for (Type type : function.getArgumentTypes())
+      if (auto tile = dyn_cast<TileBufType>(type); tile && !isWellShaped(tile))
+        emitWarning(function.getLoc())
+            << "expected each row or column of a tile to fill whole 32-byte "
+               "blocks, or the tile whole boxes, found "
+            << type << "; pto-isa may refuse the type";
+    function.walk([&](Operation *operation) {
+      if (Instruction op{operation, chip})
+        checkTransfer(op, handles);
+    });
+  }
+}
