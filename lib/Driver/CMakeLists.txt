@@ -3,4 +3,4 @@ pto_library(PTODriver
   Driver.cpp
   Input.cpp
   Pipeline.cpp
-  LINKS PTOConversion PTOMemory PTOSync PTOTransforms MLIREmitCDialect MLIRPass)
+  LINKS PTOConversion PTOMemory PTOReport PTOSync PTOTransforms MLIREmitCDialect MLIRPass)

@@ -59,6 +59,12 @@ static LogicalResult run(llvm::SourceMgr &sources, MLIRContext &context,
     return failure();
 
   Job job{.options = options, .outputs = {}};
+  // Returning failure passes each diagnostic on to the printer.
+  ScopedDiagnosticHandler recorder(&context, [&](Diagnostic &diagnostic) {
+    if (options.report)
+      job.report.addDiagnostic(diagnostic);
+    return failure();
+  });
   PassManager passes(&context);
   passes.enableVerifier(false);
   for (const Stage &stage : getStages())
@@ -70,6 +76,14 @@ static LogicalResult run(llvm::SourceMgr &sources, MLIRContext &context,
   if (succeeded(result) && options.emitIR) {
     llvm::raw_string_ostream os(job.outputs.code);
     module->print(os);
+  }
+  if (options.report) {
+    const llvm::MemoryBuffer *input =
+        sources.getMemoryBuffer(sources.getMainFileID());
+    job.outputs.report =
+        std::move(job.report)
+            .render(input->getBufferIdentifier(), input->getBuffer(),
+                    job.outputs.code, job.sourceMap, job.memoryPlan, job.sync);
   }
   outputs = std::move(job.outputs);
   if (options.skipTeardown)

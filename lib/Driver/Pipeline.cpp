@@ -109,6 +109,12 @@ static constexpr Stage stages[] = {
      [](ModuleOp module, Job &job) {
        return addScratch(module, job.options.level);
      }},
+    {"pto-outline-report", "Note the ops that a report draws",
+     [](const Options &options) { return options.report; },
+     [](ModuleOp module, Job &job) {
+       job.report.addProgram(module);
+       return success();
+     }},
     {"pto-plan-memory", "Give each tile an address",
      [](const Options &options) {
        return options.level < 3 || showsMemory(options);

@@ -9,6 +9,7 @@
 #include "pto/Memory/MemoryPlan.h"
 #include "pto/Naming/Markers.h"
 #include "pto/Naming/SourceMap.h"
+#include "pto/Report/Report.h"
 #include "pto/Sync/Sync.h"
 
 namespace mlir::pto {
@@ -25,6 +26,7 @@ struct Job {
   SourceMap sourceMap = {};
   /// Filled only for a report.
   SyncRecord sync = {};
+  Report report = {};
 };
 
 struct Stage {
