@@ -1,5 +1,4 @@
-//===- Files.cpp - Reads inputs, and writes outputs so that nothing is lost
-//===//
+//===- Files.cpp - Reads inputs and writes outputs safely -----------------===//
 
 #include "Files.h"
 

@@ -1,5 +1,4 @@
-//===- Files.h - Reads inputs, and writes outputs so that nothing is lost -*-
-//C++ -*-===//
+//===- Files.h - Reads inputs and writes outputs safely ---------*- C++ -*-===//
 
 #ifndef PTOAS_FILES_H
 #define PTOAS_FILES_H

@@ -1,5 +1,4 @@
-//===- MLIROptions.cpp - MLIR's own options, which print IR and time stages
-//===//
+//===- MLIROptions.cpp - MLIR's printing and timing options ---------------===//
 
 #include "MLIROptions.h"
 

@@ -1,5 +1,4 @@
-//===- MLIROptions.h - MLIR's own options, which print IR and time stages -*-
-//C++ -*-===//
+//===- MLIROptions.h - MLIR's printing and timing options -------*- C++ -*-===//
 //
 // They are registered only when one is given, since that slows start-up.
 //
