@@ -5,6 +5,7 @@
 #include "mlir/IR/Builders.h"
 #include "pto/Analysis/Ranges.h"
 #include "pto/Dialect/Attributes.h"
+#include "pto/Dialect/GatherOps.h"
 #include "pto/Dialect/HandleOps.h"
 #include "pto/Dialect/Instruction.h"
 #include "pto/Dialect/MatrixOps.h"
@@ -68,19 +69,58 @@ static void placeBeforeFilling(TGetScaleAddrOp op) {
     op->moveBefore(fill);
 }
 
+/// Puts the valid shape into the type of a tile, if it is a lasting constant.
+static bool makeValidShapeStatic(Value tile) {
+  TileInfo info = cast<TileBufType>(tile.getType()).getInfo();
+  if (info.validRows >= 0 && info.validCols >= 0)
+    return true;
+  auto alloc = tile.getDefiningOp<AllocTileOp>();
+  if (!alloc || !llvm::all_of(tile.getUsers(), [](Operation *user) {
+        return isa<SpecOpInterface>(user) &&
+               !isa<SetValidShapeOp, TAssignOp>(user);
+      }))
+    return false;
+  for (auto [extent, given] : {std::pair(&info.validRows, alloc.getValidRow()),
+                               std::pair(&info.validCols, alloc.getValidCol())})
+    if (given && (*extent = getConstant(given).value_or(0)) <= 0)
+      return false;
+  alloc.getValidRowMutable().clear();
+  alloc.getValidColMutable().clear();
+  tile.setType(TileBufType::get(tile.getContext(), info));
+  return true;
+}
+
+/// A5's library compares the valid shapes of a row gather or scatter as it
+/// compiles, and takes a dynamic extent for a huge one.
+static void fixRowIndexing(const Instruction &op) {
+  if (op.setting("coalesce") == "elem")
+    return;
+  for (Value operand : op->getOperands()) {
+    auto tile = dyn_cast<TileBufType>(operand.getType());
+    if (tile && tile->memory == Memory::Vec && !makeValidShapeStatic(operand)) {
+      emitWarning(op->getLoc())
+          << "'" << op->getName()
+          << "' op expects constant valid shapes for rows on a5, found "
+          << Type(tile) << "; pto-isa may refuse the call";
+      return;
+    }
+  }
+}
+
 void pto::normaliseMoves(ModuleOp module) {
   SmallVector<TMovOp> moves;
   SmallVector<TGetScaleAddrOp> placements;
-  bool tilesStayPut = true;
+  bool tilesStayPut = true, isA5 = getChip(module).isA5();
   module.walk([&](Operation *op) {
     tilesStayPut &= !isa<TAssignOp>(op);
     if (auto move = dyn_cast<TMovOp>(op); move && op->getNumOperands() == 2)
       moves.push_back(move);
     else if (auto placement = dyn_cast<TGetScaleAddrOp>(op))
       placements.push_back(placement);
+    else if (isA5 && isa<MGatherOp, MScatterOp>(op))
+      fixRowIndexing({op, Chip::get(Arch::A5)});
   });
   llvm::for_each(placements, placeBeforeFilling);
-  bool isA5 = getChip(module).isA5();
   for (TMovOp move : moves) {
     if (isIdentity(move, tilesStayPut))
       move.erase();

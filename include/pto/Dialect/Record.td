@@ -243,17 +243,27 @@ class PowerOp<string mnemonic, string text, list<Slot> sources, list<string> til
   let scratch = usesScratch # " ? scratchLike(dst) : scratchBlock(dst)";
 }
 
-// pto-isa has the carry ops only on its simulator, so they take two calls: the
-// first operation, and then the addition of `carry`.
-class CarryOp<string mnemonic, string text, string first, string carry, list<string> tiles>
-    : VectorOp<mnemonic, text, ""> {
-  defvar second = "TADD($dst, $dst, $" # carry # ")";
+// Two calls, with a barrier between them where the chip needs one.
+class TwoCalls<code condition, string first, string second> {
+  list<When> calls = [When<!if(!empty(condition), "a3", "a3 && " # condition), first # ";pipe_barrier(PIPE_V);" # second>,
+                      When<condition, first # ";" # second>];
+}
+
+// Adds or subtracts `term`, and adds `carry`. pto-isa has these ops only on its
+// simulator, so they take two calls. If dst is the carry, the first call uses it.
+class CarryOp<string mnemonic, string text, string callee, string term, string carry,
+              list<string> tiles, list<When> moreCalls = []> : VectorOp<mnemonic, text, ""> {
+  defvar inPlace = "sharesAddress(dst, " # carry # ")";
   let a3 = Basic;
   let a5 = Numbers # Longs;
-  let rules = [Alike<tiles>, Warn<[Disjoint<"dst", [carry]>]>];
+  let familyRules = [Alike<tiles>,
+                     Expect<inPlace # " || !overlap(dst, " # carry # ")", "dst to be " # carry # " or apart from it">];
   let apart = [carry];
-  let callWhen = [When<"a3", first # ";pipe_barrier(PIPE_V);" # second>];
-  let call = first # ";" # second;
+  defvar usual = TwoCalls<"", callee # "($dst, $src0, $" # term # ")",
+                          "TADD($dst, $dst, $" # carry # ")">.calls;
+  let callWhen = moreCalls # TwoCalls<inPlace, "TADD($dst, $" # carry # ", $src0)",
+                                      callee # "($dst, $dst, $" # term # ")">.calls # [usual[0]];
+  let call = usual[1].result;
 }
 
 // The library waits for the vector pipe, works on the scalar pipe, and resumes.

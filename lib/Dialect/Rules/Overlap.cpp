@@ -18,8 +18,8 @@ namespace {
 struct Span {
   /// The tile that it was derived from.
   Value root;
-  /// Whether `begin` is an address, and not a distance from the root's.
-  bool absolute;
+  /// What `begin` counts from: a tile, an address, or null for address 0.
+  Value base;
   int64_t begin, size;
 };
 } // namespace
@@ -35,7 +35,7 @@ static std::optional<int64_t> getOffset(Value value) {
 }
 
 static std::optional<Span> getSpan(Operand tile) {
-  Span span{tile.value(), false, 0, tile->bytes()};
+  Span span{tile.value(), {}, 0, tile->bytes()};
   for (int step = 0; step < maxSteps; ++step) {
     Operation *definition = span.root.getDefiningOp();
     if (auto window = dyn_cast_if_present<SubViewOp>(definition)) {
@@ -56,9 +56,12 @@ static std::optional<Span> getSpan(Operand tile) {
     }
     span.root = definition->getOperand(0);
   }
-  if (auto allocation = span.root.getDefiningOp<AllocTileOp>())
-    if (std::optional<int64_t> address = getOffset(allocation.getAddr()))
-      return Span{span.root, true, span.begin + *address, span.size};
+  auto allocation = span.root.getDefiningOp<AllocTileOp>();
+  Value address = allocation ? allocation.getAddr() : Value();
+  if (std::optional<int64_t> constant = getOffset(address))
+    span.begin += *constant;
+  else
+    span.base = address ? address : span.root;
   return span;
 }
 
@@ -66,22 +69,29 @@ static bool isMoved(Value tile) {
   return llvm::any_of(tile.getUsers(), llvm::IsaPred<TAssignOp>);
 }
 
-bool pto::overlap(Operand a, Operand b) {
+/// Whether two tiles are one, or their spans count from one place and `holds`.
+static bool compareSpans(Operand a, Operand b,
+                         function_ref<bool(Span, Span)> holds) {
   if (!a.isTile() || a.memory() != b.memory())
     return false;
+  if (a.value() == b.value())
+    return true;
   std::optional<Span> first = getSpan(a), second = getSpan(b);
-  if (!first || !second || first->begin >= second->begin + second->size ||
-      second->begin >= first->begin + first->size)
-    return false;
-  return first->root == second->root ||
-         (first->absolute && second->absolute && !isMoved(first->root) &&
-          !isMoved(second->root));
+  return first && second && holds(*first, *second) &&
+         first->base == second->base &&
+         (first->root == second->root ||
+          (!isMoved(first->root) && !isMoved(second->root)));
+}
+
+bool pto::overlap(Operand a, Operand b) {
+  return compareSpans(a, b, [](Span first, Span second) {
+    return first.begin < second.begin + second.size &&
+           second.begin < first.begin + first.size;
+  });
 }
 
 bool pto::sharesAddress(Operand a, Operand b) {
-  auto first = a.value().getDefiningOp<AllocTileOp>();
-  auto second = b.value().getDefiningOp<AllocTileOp>();
-  return a.value() == b.value() ||
-         (first && second && first.getAddr() && second.getAddr() &&
-          isEqualConstantIntOrValue(first.getAddr(), second.getAddr()));
+  return compareSpans(a, b, [](Span first, Span second) {
+    return first.begin == second.begin;
+  });
 }

@@ -133,9 +133,13 @@ def TRemOp : BinaryScratchOp<"trem", "Takes remainders with the divisor's sign."
 def TPowOp : PowerOp<"tpow", "Raises each element to its counterpart.",
                      [In<"src0">, In<"src1">], ["src0", "src1"]>;
 
-class TernaryOp<string name, string text, string first>
-    : CarryOp<name, text, first # "($dst, $src0, $src1)", "src2", ["src0", "src1", "src2"]> {
+class TernaryOp<string name, string text, string callee>
+    : CarryOp<name, text, callee, "src1", "src2", ["src0", "src1", "src2"],
+              TwoCalls<"sharesAddress(dst, src2) && overlap(dst, src1)",
+                       callee # "($dst, $src2, $src1)", "TADD($dst, $dst, $src0)">.calls> {
   let slots = [In<"src0">, In<"src1">, In<"src2">, Out<>];
+  let rules = [Expect<"!overlap(dst, src0) || !overlap(dst, src1) || !overlap(dst, src2)",
+                      "one source apart from dst">];
 }
 def TAddCOp : TernaryOp<"taddc", "Computes src0 + src1 + src2.", "TADD">;
 def TSubCOp : TernaryOp<"tsubc", "Computes src0 - src1 + src2.", "TSUB">;

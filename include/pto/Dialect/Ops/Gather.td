@@ -194,10 +194,10 @@ def TCIOp : VectorOp<"tci", "Fills a row with consecutive integers.",
   defvar scratchBytes = "(width(dst) == 2 ? 1792 : 768)";
   let rules = [SameWidth<"dst", ["start"]>, Expect<"dst->cols > 1", "dst to have several columns">,
                OnA3<[OneOf<["tmp"], Words # [eF32]>, Capacity<scratchBytes, "the partial sequences">,
-                     Warn<[OneOf<["tmp"], [eF32]>]>]>,
+                     Warn<[OneOf<["tmp"], [eF32]>, Where<"tmp", "with a tmp", [OneOf<["dst"], [eI16, eI32]>]>]>]>,
                Warn<[OneRow<["dst"]>]>];
   // Without it, A3 writes one element at a time.
-  let scratch = "a3 ? scratchTile(dst, 1, " # scratchBytes # " / 4, Float32Type::get(op->getContext())) "
+  let scratch = "a3 && holds(dst, {I16, I32}) ? scratchTile(dst, 1, " # scratchBytes # " / 4, Float32Type::get(op->getContext())) "
                 ": nullptr";
   let scratchIsOptional = "true";
   let sample = ["start: $T", "dst: vec, 1x64x$T"];

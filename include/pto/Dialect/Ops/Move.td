@@ -4,8 +4,8 @@ include "pto/Dialect/Record.td"
 
 class FillsWindow<string tile, string view> : All<[
     ValidRows<[tile], "staticRows(" # view # ")", "a valid row for each row of " # view>,
-    Expect<tile # "->validCols == staticCols(" # view # ") || packing(" # tile # ") > 1",
-           tile # " to have a valid column for each column of " # view>]>;
+    Expect<tile # "->validCols * packing(" # tile # ") == staticCols(" # view # ")",
+           tile # " to have a valid value for each column of " # view>]>;
 
 class LoadOp<string name, string text> : PTO_Op<name, text> {
   let slots = [In<"src", View>, Out<>];
@@ -170,7 +170,8 @@ class MoveOp<string name, string text> : CopyOp<name, text, "", "TMOV"> {
       PacksExponents, Form<"!grpAxis.attr() || (fp && !fp.in(Scaling))", "grpAxis only to pack exponents">,
       Route<"Mat", ["Left", "Right", "Bias", "Scaling"]>,
       Where<"a3 || src.in(Mat)", "on a3 or from mat", [SameShape<"src", ["dst"]>]>,
-      Where<"src.in(Vec)", "from vec", [SameWidth<"src", ["dst"]>]>, IntoOperand,
+      Where<"src.in(Vec)", "from vec", [SameWidth<"src", ["dst"]>, OnA5<[Warn<[NoneOf<["src"], Longs>]>]>]>,
+      IntoOperand,
       Between<"Mat", ["Bias"], [
           OneRow<["src"]>, OneOf<["src"], [eI32] # AllFloats>, Yields<eI32, [eI32]>,
           Pairs<"src", AllFloats, "dst", [eF32]>,

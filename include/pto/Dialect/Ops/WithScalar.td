@@ -85,8 +85,8 @@ def TRemSOp : TileScalarScratchOp<"trems", "Takes remainders with the divisor's 
 def TPowSOp : PowerOp<"tpows", "Raises each element to a scalar.",
                       [In<"src">, Val<"scalar">], ["src"]>;
 
-class ScalarCarryOp<string name, string text, string first>
-    : CarryOp<name, text, first # "($dst, $src0, $scalar)", "src1", ["src0", "src1"]> {
+class ScalarCarryOp<string name, string text, string callee>
+    : CarryOp<name, text, callee, "scalar", "src1", ["src0", "src1"]> {
   let slots = [In<"src0">, Val<"scalar">, In<"src1">, Out<>];
 }
 def TAddSCOp : ScalarCarryOp<"taddsc", "Computes src0 + scalar + src1.", "TADDS">;
