@@ -113,16 +113,6 @@ LogicalResult Lowering::lowerYielding(Block &block, ValueRange targets) {
   return guard;
 }
 
-LogicalResult Lowering::buildIf(Value condition,
-                                function_ref<LogicalResult()> buildBody) {
-  auto branch = emitc::IfOp::create(writer.builder, writer.loc, condition,
-                                    /*addThenBlock=*/false,
-                                    /*addElseBlock=*/false);
-  writer.mark(branch, Mark::Statement);
-  auto inside = enter(writer, branch.getThenRegion());
-  return buildBody();
-}
-
 /// `scf.if` and `scf.index_switch`.
 LogicalResult Lowering::lowerAlternatives(Operation *op) {
   if (failed(declareAll(op->getResults())))
@@ -208,7 +198,7 @@ LogicalResult Lowering::lowerWhile(scf::WhileOp loop) {
   if (failed(declareAll(loop.getBeforeArguments(), loop.getInits())) ||
       failed(declareAll(loop.getResults())))
     return failure();
-  writer.mark(writer.line("while (true) {"), Mark::Statement);
+  writer.open(Code() << "while (true)");
   scf::ConditionOp condition = loop.getConditionOp();
   if (failed(lowerOps(*loop.getBeforeBody())) ||
       failed(assignAll(loop.getResults(), condition.getArgs(), condition)))
@@ -269,29 +259,39 @@ LogicalResult Lowering::jump(Operation *branch, unsigned successor) {
   return success();
 }
 
+/// Each way out has a scope of its own, so that no `goto` skips a declaration
+/// that another needs.
+LogicalResult Lowering::lowerFork(Operation *op) {
+  Value selector = get(op->getOperand(0));
+  auto cases = dyn_cast<cf::SwitchOp>(op);
+  for (unsigned index = cases ? 1 : 0; index < op->getNumSuccessors() - !cases;
+       ++index) {
+    Code test;
+    test << "if (" << selector;
+    if (cases)
+      test << " == "
+           << writer.integer(selector.getType(),
+                             cases.getCaseValuesAttr()
+                                 .getValues<APInt>()[index - 1]
+                                 .getSExtValue());
+    writer.open(test << ")");
+    if (failed(jump(op, index)))
+      return failure();
+    writer.line("}");
+  }
+  writer.line("{");
+  LogicalResult result = jump(op, cases ? 0 : 1);
+  writer.line("}");
+  return result;
+}
+
 LogicalResult Lowering::lowerTerminator(Operation *op) {
   if (auto exit = dyn_cast<func::ReturnOp>(op))
     return lowerReturn(exit);
   if (isa<cf::BranchOp>(op))
     return jump(op, 0);
-  if (auto branch = dyn_cast<cf::CondBranchOp>(op))
-    return failure(failed(buildIf(get(branch.getCondition()),
-                                  [&] { return jump(op, 0); })) ||
-                   failed(jump(op, 1)));
-  if (auto branch = dyn_cast<cf::SwitchOp>(op)) {
-    Value flag = get(branch.getFlag());
-    for (unsigned index = 1; index < op->getNumSuccessors(); ++index) {
-      APInt label = branch.getCaseValuesAttr().getValues<APInt>()[index - 1];
-      Value matches = writer.declare(
-          {branch.getFlag(), "matches"},
-          *module.types.get(writer.builder.getI1Type()),
-          Code() << flag << " == "
-                 << writer.integer(flag.getType(), label.getSExtValue()));
-      if (failed(buildIf(matches, [&] { return jump(op, index); })))
-        return failure();
-    }
-    return jump(op, 0);
-  }
+  if (isa<cf::CondBranchOp, cf::SwitchOp>(op))
+    return lowerFork(op);
   if (!isa<scf::YieldOp>(op))
     return op->emitOpError("has no translation to C++");
   Operation *owner = op->getParentOp();

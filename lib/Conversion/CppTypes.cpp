@@ -59,8 +59,8 @@ const CppType &CppTypes::getAlias(const Twine &stem, std::string definition) {
 void CppTypes::define(StringRef name, const Twine &text) {
   // One program may include several outputs.
   if (defined.insert(name).second)
-    prelude.push_back(("#ifndef PTOAS_HAS_" + name + "\n#define PTOAS_HAS_" +
-                       name + "\n" + text + "\n#endif")
+    prelude.push_back(("#ifndef PTO_HAS_" + name + "\n#define PTO_HAS_" + name +
+                       "\n" + text + "\n#endif")
                           .str());
 }
 

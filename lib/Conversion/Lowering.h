@@ -106,9 +106,7 @@ private:
   LogicalResult lowerTerminator(Operation *op);
   LogicalResult jump(Operation *branch, unsigned successor);
   LogicalResult lowerSelect(Operation *op);
-  /// Builds `if (condition) { ... }`.
-  LogicalResult buildIf(Value condition,
-                        function_ref<LogicalResult()> buildBody);
+  LogicalResult lowerFork(Operation *op);
   LogicalResult lowerYielding(Block &block, ValueRange targets);
   /// Declares a variable for each of `targets`, from `initial` if given.
   LogicalResult declareAll(ValueRange targets, ValueRange initial = {});

@@ -252,15 +252,16 @@ Value ScalarLowering::compareFloats(arith::CmpFPredicate predicate) {
     return test(Predicate::ne);
   case ONE:
     return apply<emitc::LogicalOrOp>(test(Predicate::lt), test(Predicate::gt));
-  case ORD:
-    return apply<emitc::LogicalOrOp>(test(Predicate::le), test(Predicate::gt));
+  case UNO:
+    return writer.call(builder.getI1Type(), "__builtin_isunordered",
+                       {asFloat(a), asFloat(b)});
   default: {
-    // Each unordered test denies an ordered one.
-    static constexpr arith::CmpFPredicate denied[] = {ONE, OLE, OLT, OGE,
-                                                      OGT, OEQ, ORD};
+    // The rest, from ORD on, each deny another.
+    static constexpr arith::CmpFPredicate denied[] = {UNO, ONE, OLE,
+                                                      OLT, OGE, OGT};
     return writer.make<emitc::LogicalNotOp>(
         builder.getI1Type(),
-        compareFloats(denied[unsigned(predicate) - unsigned(UEQ)]));
+        compareFloats(denied[unsigned(predicate) - unsigned(ORD)]));
   }
   }
 }

@@ -149,6 +149,12 @@ Operation *Writer::statement(const Code &code, Mark::Kind kind) {
   return op;
 }
 
+void Writer::open(Code head) {
+  head << (head.values.empty() ? " {" : " {{");
+  mark(emitc::VerbatimOp::create(builder, loc, head.text, head.values),
+       Mark::Statement);
+}
+
 Operation *Writer::line(StringRef text) {
   return emitc::VerbatimOp::create(builder, loc, text, ValueRange());
 }

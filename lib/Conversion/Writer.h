@@ -73,6 +73,8 @@ public:
   void setDeclaration(Value variable, Name name, Operation *statement);
 
   Operation *statement(const Code &code, Mark::Kind kind = Mark::Statement);
+  /// `head {`
+  void open(Code head);
   /// A line as it stands, such as `#endif`.
   Operation *line(StringRef text);
   /// A statement that only serves `variable`, and goes if nothing reads it.

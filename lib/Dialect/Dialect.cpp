@@ -4,7 +4,9 @@
 #include "pto/Dialect/Dialect.h"
 
 #include "mlir/IR/DialectImplementation.h"
+#include "pto/Dialect/Instruction.h"
 #include "pto/Dialect/Syntax.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -37,7 +39,7 @@ namespace mlir::pto::modes {
 
 #define FAMILY(Name)                                                           \
   template <>                                                                  \
-  void PTODialect::addFamily<families::Name>();
+  void PTODialect::addFamily<families::Name>(OpFilter);
 #include "pto/Dialect/Families.inc"
 
 void PTODialect::initialize() {
@@ -49,8 +51,31 @@ void PTODialect::initialize() {
 #define GET_ATTRDEF_LIST
 #include "pto/Dialect/Attrs.cpp.inc"
       >();
-#define FAMILY(Name) addFamily<families::Name>();
+}
+
+void PTODialect::addOps(OpFilter wanted) {
+  auto isMissing = [&](StringRef name, const OpSpec &spec) {
+    return wanted(name, spec) &&
+           !RegisteredOperationName::lookup(name, getContext());
+  };
+#define FAMILY(Name) addFamily<families::Name>(isMissing);
 #include "pto/Dialect/Families.inc"
+}
+
+void PTODialect::addAllOps() {
+  addOps([](StringRef, const OpSpec &) { return true; });
+}
+
+void PTODialect::addOpsFor(StringRef text) {
+  llvm::SmallDenseSet<StringRef, 64> names;
+  for (size_t dot = 3; (dot = text.find('.', dot)) != StringRef::npos; ++dot)
+    if (StringRef rest = text.substr(dot - 3);
+        rest.starts_with("pto") && (dot == 3 || text[dot - 4] != '!'))
+      names.insert(rest.take_front(64).take_while(
+          [](char c) { return llvm::isAlnum(c) || c == '_' || c == '.'; }));
+  addOps([&](StringRef name, const OpSpec &spec) {
+    return spec.isMadeByPasses || names.contains(name);
+  });
 }
 
 const TileInfo &TileBufType::getInfo() const { return getImpl()->info; }

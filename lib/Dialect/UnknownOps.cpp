@@ -20,6 +20,7 @@ static bool isMicroOp(StringRef name) {
 /// The registered op whose name is nearest, if one is near.
 static StringRef findNearest(StringRef name, MLIRContext *context) {
   context->loadAllAvailableDialects();
+  context->getOrLoadDialect<PTODialect>()->addAllOps();
   std::string lower = name.take_front(100).lower();
   StringRef nearest, bare = lower;
   bare = bare.substr(bare.find('.') + 1);

@@ -46,10 +46,14 @@ static OwningOpRef<ModuleOp> parse(llvm::SourceMgr &sources,
 static LogicalResult run(llvm::SourceMgr &sources, MLIRContext &context,
                          const Options &options, Outputs &outputs,
                          DiagnosticPrinter &printer) {
+  // The constructor's option leaves the locks of the uniquers on.
+  context.disableMultithreading();
   DialectRegistry registry;
-  registerDialects(registry);
+  registerDialects(registry, /*withAllOps=*/false);
   context.appendDialectRegistry(registry);
-  context.loadDialect<PTODialect, arith::ArithDialect>();
+  context.loadDialect<arith::ArithDialect>();
+  context.getOrLoadDialect<PTODialect>()->addOpsFor(
+      sources.getMemoryBuffer(sources.getMainFileID())->getBuffer());
   context.printOpOnDiagnostic(false);
 
   ScopedDiagnosticHandler handler(

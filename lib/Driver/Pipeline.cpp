@@ -176,7 +176,10 @@ std::unique_ptr<Pass> pto::createStagePass(const Stage &stage, Job &job) {
   return std::make_unique<StagePass>(stage, job);
 }
 
-void pto::registerDialects(DialectRegistry &registry) {
+void pto::registerDialects(DialectRegistry &registry, bool withAllOps) {
+  if (withAllOps)
+    registry.addExtension(
+        +[](MLIRContext *, PTODialect *dialect) { dialect->addAllOps(); });
   registry.insert<PTODialect, arith::ArithDialect, cf::ControlFlowDialect,
                   emitc::EmitCDialect, func::FuncDialect, math::MathDialect,
                   scf::SCFDialect>();

@@ -99,6 +99,9 @@ std::string pto::makeIdentifier(StringRef hint) {
   // PyPTO looks for this word without regard to what surrounds it.
   for (size_t at; (at = name.find("AICORE", 1)) != std::string::npos;)
     name.replace(at, 6, "aicore");
+  // Nor may a name pass for a marker.
+  for (size_t at; (at = name.find("PTOAS_")) != std::string::npos;)
+    name.replace(at, 5, "ptoas");
   return name.empty() || name == "_" ? "value" : name;
 }
 

@@ -13,11 +13,30 @@ using namespace mlir::pto;
 /// Deeper code is indented no further, so that output stays linear in size.
 static constexpr unsigned maxIndent = 40;
 
-static bool isWordCharacter(char c) { return llvm::isAlnum(c) || c == '_'; }
+static bool isWordCharacter(char c) {
+  static constexpr auto table = [] {
+    std::array<bool, 256> table{};
+    for (unsigned char each :
+         std::string_view("0123456789_abcdefghijklmnopqrstuvwxyz"
+                          "ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+      table[each] = true;
+    return table;
+  }();
+  return table[static_cast<unsigned char>(c)];
+}
 
 /// The emitter's variables are a letter and a number.
 static bool looksLikeVariable(StringRef word) {
-  return word.size() > 1 && llvm::isLower(word[0]) && llvm::isDigit(word[1]);
+  return word.size() > 1 && llvm::isLower(word[0]) &&
+         llvm::all_of(word.drop_front(), llvm::isDigit);
+}
+
+/// Such a word as a number, which is quicker to look up.
+static uint64_t getKey(StringRef word) {
+  uint64_t number = 0;
+  for (char digit : word.drop_front())
+    number = number * 10 + (digit - '0');
+  return number * 32 + (word[0] - 'a');
 }
 
 /// Calls `visit(word, mayBeVariable)` for each identifier outside strings,
@@ -51,7 +70,7 @@ void PostProcessor::readLines(StringRef code) {
   while (!code.empty()) {
     auto [text, rest] = code.split('\n');
     code = rest;
-    text = text.ltrim(' ');
+    text = text.drop_while([](char c) { return c == ' '; });
     StringRef token;
     if (text.consume_front(nameMarker)) {
       std::tie(token, text) = text.split('=');
@@ -65,21 +84,28 @@ void PostProcessor::readLines(StringRef code) {
     if (!lines.back().mark)
       lines.back().mark = &marks[index];
     if (!token.empty()) {
-      variablesByToken[token] = variables.size();
+      variablesByToken[getKey(token)] = variables.size();
       variables.push_back({&marks[index], unsigned(lines.size() - 1)});
     }
   }
 }
 
+void PostProcessor::findUses() {
+  for (const Line &line : lines)
+    forEachWord(line.text, [&](StringRef word, bool mayBeVariable) {
+      auto found = mayBeVariable ? variablesByToken.find(getKey(word))
+                                 : variablesByToken.end();
+      if (found != variablesByToken.end())
+        uses.push_back({word, found->second});
+      else
+        inCode.insert(word);
+    });
+}
+
 /// The first variable that wants a name gets it, and only then do the others
 /// get numbered ones, so a name never depends on an unrelated variable.
 void PostProcessor::chooseNames() {
-  DenseSet<StringRef> inCode(64), given(2 * variables.size());
-  for (const Line &line : lines)
-    forEachWord(line.text, [&](StringRef word, bool mayBeVariable) {
-      if (!mayBeVariable || !variablesByToken.contains(word))
-        inCode.insert(word);
-    });
+  DenseSet<StringRef> given(2 * variables.size());
   auto isInUse = [&](StringRef name) {
     return inCode.contains(name) || functions.contains(name);
   };
@@ -153,7 +179,7 @@ void PostProcessor::writeComment(const Mark &mark, StringRef opening) {
   }
 }
 
-void PostProcessor::writeLine(const Line &line) {
+void PostProcessor::writeLine(const Line &line, ArrayRef<Use> &ahead) {
   if (line.mark && options.lineDirectives)
     writeLineDirective(line.mark->loc);
   depth -= line.text.front() == '}';
@@ -165,15 +191,12 @@ void PostProcessor::writeLine(const Line &line) {
   depth += line.text.back() == '{';
 
   const char *copied = line.text.begin();
-  forEachWord(line.text, [&](StringRef word, bool mayBeVariable) {
-    auto found =
-        mayBeVariable ? variablesByToken.find(word) : variablesByToken.end();
-    if (found == variablesByToken.end())
-      return;
-    output.append(copied, word.begin() - copied) +=
-        variables[found->second].name;
-    copied = word.end();
-  });
+  for (; !ahead.empty() && ahead.front().token.begin() < line.text.end();
+       ahead.consume_front()) {
+    auto [token, variable] = ahead.front();
+    output.append(copied, token.begin() - copied) += variables[variable].name;
+    copied = token.end();
+  }
   output.append(copied, line.text.end() - copied);
   if (line.mark)
     writeComment(*line.mark, " // pto:");
@@ -186,9 +209,14 @@ void PostProcessor::append(StringRef function, StringRef code) {
   lines.clear();
   variables.clear();
   variablesByToken.clear();
+  uses.clear();
+  inCode.clear();
   readLines(code);
-  if (!variables.empty())
+  if (!variables.empty()) {
+    findUses();
     chooseNames();
+  }
+  ArrayRef<Use> ahead = uses;
   if (linesWritten)
     endLine();
   for (const Variable &variable : variables) {
@@ -201,7 +229,7 @@ void PostProcessor::append(StringRef function, StringRef code) {
   const Variable *declared = variables.data(),
                  *end = declared + variables.size();
   for (auto [index, line] : llvm::enumerate(lines)) {
-    writeLine(line);
+    writeLine(line, ahead);
     for (; options.map && declared != end && declared->lineIndex == index;
          ++declared)
       options.map->identifiers.push_back(

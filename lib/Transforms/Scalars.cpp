@@ -83,7 +83,7 @@ void pto::foldConstants(ModuleOp module) {
   // Users go before their operands. What is left needs no helper in vain.
   module.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
     if (op->getNumOperands() && op->use_empty() && op->getNumResults() &&
-        isScalarOp(op))
+        op->getResult(0).getType().isIntOrIndexOrFloat() && isScalarOp(op))
       op->erase();
   });
 }

@@ -138,6 +138,7 @@ void SpecWriter::write() {
                 findSlot(op.getValueAsString("tied")), apart,
                 op.getValueAsInt("ownEventIds"), op.getValueAsString("sync"));
   os << "  .keepsLayout = " << op.getValueAsBit("keepsLayout") << ",\n";
+  os << "  .isMadeByPasses = " << op.getValueAsBit("isMadeByPasses") << ",\n";
   writeFunction("obeysRules", "bool", "return " + getRuleCode(op) + ";");
   writeFunction("getRole", "Role", roles + "return None;", ", unsigned which");
   writeFunction("getPipes", "Pipes", choose("pipes", "{{{0}}"));

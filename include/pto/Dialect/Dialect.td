@@ -18,10 +18,20 @@ def PTO_Dialect : Dialect {
 
     std::optional<ParseOpHook> getParseOperationHook(StringRef name) const override;
 
-    /// Registers the ops of one family; each family defines its own.
-    template <typename Family> void addFamily();
+    /// A new dialect has no ops, since registering them all would take longer
+    /// than parsing a kernel. These add those that are still missing.
+    void addAllOps();
+    /// Adds the ops that `text` may hold, and those that passes make.
+    void addOpsFor(StringRef text);
 
   private:
+    using OpFilter = function_ref<bool(StringRef name, const OpSpec &)>;
+    void addOps(OpFilter wanted);
+    /// Each family of ops defines its own.
+    template <typename Family> void addFamily(OpFilter wanted);
+    template <typename... Ops> void addEach(OpFilter wanted) {
+      ((wanted(Ops::getOperationName(), Ops::getSpec()) ? addOperations<Ops>() : void()), ...);
+    }
     /// Front ends repeat a few long types on every line.
     mutable llvm::StringMap<Type> typesBySpelling;
   }];

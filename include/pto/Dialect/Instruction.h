@@ -105,6 +105,7 @@ struct OpSpec {
   unsigned ownEventIds;
   SyncKind sync;
   bool keepsLayout;
+  bool isMadeByPasses;
   bool (*obeysRules)(const Instruction &);
   Role (*getRole)(const Instruction &, unsigned slot);
   Pipes (*getPipes)(const Instruction &);

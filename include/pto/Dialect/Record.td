@@ -195,10 +195,11 @@ class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
   let assemblyFormat = !if(!empty(syntax), ?, syntax);
   let hasCustomAssemblyFormat = !empty(syntax);
 
-  // Builders take long to compile, so only ops that passes create have them.
-  bit hasBuilders = false;
-  let skipDefaultBuilders = !not(hasBuilders);
-  let builders = !if(hasBuilders, []<OpBuilder>, [OpBuilder<(ins), "return;">]);
+  // Only an op that passes create has builders, which take long to compile, and
+  // is registered even if the input does not hold it.
+  bit isMadeByPasses = false;
+  let skipDefaultBuilders = !not(isMadeByPasses);
+  let builders = !if(isMadeByPasses, []<OpBuilder>, [OpBuilder<(ins), "return;">]);
 
   code members = "";
   let extraClassDeclaration = members # [{

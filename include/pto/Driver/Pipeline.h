@@ -43,8 +43,9 @@ ArrayRef<Stage> getStages();
 /// A pass that runs `stage`; `job` must outlive it.
 std::unique_ptr<Pass> createStagePass(const Stage &stage, Job &job);
 
-/// Registers the dialects that input and output may use.
-void registerDialects(DialectRegistry &registry);
+/// Registers the dialects that input and output may use. Without all ops, the
+/// caller adds those that it needs to the pto dialect.
+void registerDialects(DialectRegistry &registry, bool withAllOps = true);
 
 } // namespace mlir::pto
 

@@ -44,9 +44,16 @@ private:
     std::string name = {};
   };
 
+  struct Use {
+    StringRef token;
+    unsigned variable;
+  };
+
   void readLines(StringRef code);
+  void findUses();
   void chooseNames();
-  void writeLine(const Line &line);
+  /// Takes the line's own uses off the front of `ahead`.
+  void writeLine(const Line &line, ArrayRef<Use> &ahead);
   void writeComment(const Mark &mark, StringRef opening);
   void writeLineDirective(Location loc);
   void endLine();
@@ -63,7 +70,10 @@ private:
   // Of the present function:
   std::vector<Line> lines;
   std::vector<Variable> variables;
-  DenseMap<StringRef, unsigned> variablesByToken;
+  DenseMap<uint64_t, unsigned> variablesByToken;
+  std::vector<Use> uses;
+  /// Its other identifiers.
+  DenseSet<StringRef> inCode;
 };
 
 } // namespace mlir::pto

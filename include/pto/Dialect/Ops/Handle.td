@@ -8,7 +8,6 @@ include "mlir/Interfaces/ViewLikeInterface.td"
 class DerivedOp<string name, string text, Kind result, list<Trait> traits = [Pure]>
     : PTO_Op<name, text, traits # [ViewLikeOpInterface]> {
   let results = (outs result:$result);
-  let hasBuilders = true;
   let members = "Value getViewSource() { return getSource(); }";
 }
 
@@ -39,13 +38,13 @@ defvar tileType = "!pto.tile_buf<vec, 32x64xf32>";
 class AllocOp<string name, string text, Kind result> : PTO_Op<name, text> {
   let slots = [Maybe<Val<"addr", Int64>>, ValidRow, ValidCol];
   let results = (outs result:$result);
-  let hasBuilders = true;
   let syntax = [{
     (`addr` `=` $addr^)? (`valid_row` `=` $valid_row^)? (`valid_col` `=` $valid_col^)?
     attr-dict `:` type($result)
   }];
   let familyRules = [shapeRule, ValidShapeGiven];
 }
+let isMadeByPasses = true in
 def AllocTileOp : AllocOp<"alloc_tile", "Makes a tile, at a given or a planned address.", Tile> {
   let example = !strconcat("%tile = $op : ", tileType);
 }
@@ -57,7 +56,7 @@ def AllocMultiTileOp
 
 class DeclareOp<string name, string text, Kind result> : PTO_Op<name, text> {
   let results = (outs result:$result);
-  let hasBuilders = true;
+  let isMadeByPasses = true;
   let syntax = "attr-dict `->` type($result)";
 }
 def DeclareTileOp : DeclareOp<"declare_tile", "Makes a tile that a pop will place.", Tile> {
@@ -95,6 +94,7 @@ def SubViewOp : DerivedOp<"subview", "Names a window of a tile.", Tile> {
 def FitsSource : Expect<"resultTile(op)->bytes() <= source->bytes()", "the result to fit in source">;
 
 let slots = [Val<"source", Tile>], syntax = castSyntax in {
+let isMadeByPasses = true in
 def TReshapeOp : DerivedOp<"treshape", "Names a tile's bytes with another shape.", Tile> {
   let rules = [SameMemory, FitsSource, Warn<[shapeRule]>,
                Expect<"resultTile(op)->rows * resultTile(op)->cols * resultTile(op)->elementBytes() == "
@@ -123,7 +123,7 @@ def TAssignOp : DerivedOp<"tassign", "Moves a tile to another address.", Tile,
 def SetValidShapeOp : PTO_Op<"set_validshape", "Changes how much of a tile is valid."> {
   let slots = [Val<"source", Tile>, Val<"valid_row", Idx>, Val<"valid_col", Idx>];
   let syntax = "$source `,` $valid_row `,` $valid_col attr-dict `:` type($source)";
-  let hasBuilders = true;
+  let isMadeByPasses = true;
   let rules = [Form<"hasDynamicRows(source) && hasDynamicCols(source)", "source to have valid=?x?">,
                ValidWithin<"source">];
   let sample = ["source: vec, 32x64xf32, valid=?x?"];
@@ -224,7 +224,7 @@ def CastPtrOp : PointerCastOp<"castptr", "Casts between pointers and byte addres
 class SectionOp<string core>
     : PTO_Op<"section." # core, "Holds code for the " # core # " core alone.",
              [SingleBlock, NoTerminator, NoRegionArguments]> {
-  let hasBuilders = true;
+  let isMadeByPasses = true;
   let regions = (region SizedRegion<1>:$body);
   let syntax = "custom<Section>($body) attr-dict";
   let example = "$op { pto.barrier <PIPE_ALL> }";

@@ -38,7 +38,7 @@ def ImportReservedBufferOp
 class InitializePipeOp<string name, string text> : PTO_Op<name, text> {
   let settings = ringSettings # [Number<"flag_base">];
   let results = (outs Ring:$pipe);
-  let hasBuilders = true;
+  let isMadeByPasses = true;
 }
 def PeerBuffer : Maybe<Param<"peer_local_addr", Int32>>;
 def InitializeL2G2LPipeOp
@@ -55,7 +55,7 @@ def InitializeL2LPipeOp
 
 class TransferOp<string name, string text, string kind> : PTO_Op<name, text> {
   let settings = [Split];
-  let hasBuilders = true;
+  let isMadeByPasses = true;
   let sync = kind;
   let call = !toupper(name) # "<$pipe:type, $entry:type, $split>($pipe, $entry)";
   // pto-isa would take an int64_t for an event to wait for.

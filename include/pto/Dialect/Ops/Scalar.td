@@ -51,7 +51,6 @@ def TSetValOp : PTO_Op<"tsetval", "Writes one element of a tile."> {
 class CoreQueryOp<string name, string text, string builtin> : PTO_Op<name, text, [Pure]> {
   let results = (outs I64:$result);
   let syntax = "attr-dict";
-  let hasBuilders = true;
   let call = builtin # "()";
   let example = "%number = $op";
 }

@@ -15,13 +15,13 @@ class FlagOp<string name, string text, string kind, string from, string to, Mode
   string callee = !if(!eq(kind, "SetFlag"), "set_flag", "wait_flag") # "($" # from # ", $" # to;
   let settings = ends # [Required<Choice<"event_id", EventMode>>];
   let syntax = pair # Bare<"event_id", EventMode>.syntax # " `]` attr-dict";
-  let hasBuilders = true;
   let sync = kind;
   let call = callee # ", $event_id)";
   let example = "$op [<TLOAD>, <TVEC>, <EVENT_ID0>]";
 }
 class PipeFlagOp<string name, string text, string kind>
     : FlagOp<name, text, kind, "src_pipe", "dst_pipe", PipeMode> {
+  let isMadeByPasses = true;
   let example = "$op [<PIPE_MTE2>, <PIPE_V>, <EVENT_ID0>]";
 }
 class DynamicFlagOp<string name, string text, string kind> : PipeFlagOp<name, text, kind> {
@@ -44,11 +44,11 @@ def WaitEventOp : FlagOp<"wait_event", "Awaits the flag between two kinds of op.
 // The first setting of a barrier is its pipe. A5 has no vector barrier.
 class PipeBarrierOp<string name, string text, string pipe, Mode mode> : PTO_Op<name, text> {
   let settings = [Required<Choice<pipe, mode>>];
-  let hasBuilders = true;
   let sync = "Barrier";
   let callWhen = [When<"a5 && " # pipe # ".as<Pipe>() == V", "">];
   let call = "pipe_barrier($" # pipe # ")";
 }
+let isMadeByPasses = true in
 def BarrierOp : PipeBarrierOp<"barrier", "Finishes a pipe's earlier work first.", "pipe", PipeMode> {
   let syntax = Bare<"pipe", PipeMode>.syntax # " attr-dict";
   let example = "$op <PIPE_ALL>";
@@ -154,7 +154,6 @@ def FenceOp : PTO_Op<"fence.barrier_all", "Makes earlier writes visible in globa
 }
 
 def CacheInvalidOp : PTO_Op<"cmo.cacheinvalid", "Writes back and drops one cache line, or all."> {
-  let hasBuilders = true;
   let slots = [Maybe<Val<"addr", PointerOrView>>];
   let settings = [Choice<"space", MemoryMode, "gm">];
   let syntax = [{
