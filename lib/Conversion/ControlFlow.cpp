@@ -146,13 +146,10 @@ LogicalResult Lowering::lowerFor(scf::ForOp loop) {
   if (!type || failed(declareAll(loop.getRegionIterArgs(), loop.getInitArgs())))
     return failure();
 
-  // A narrow counter whose last step could overflow counts in 64 bits.
+  // Variables are signed and at least a byte wide; these count in 64 bits.
   unsigned width = getIntegerWidth(counter.getType());
   bool isUnsigned = loop.getUnsignedCmp();
-  bool widen = isUnsigned || width == 1 ||
-               (width < 64 && ranges[loop.getUpperBound()].max +
-                                      ranges[loop.getStep()].max - 1 >
-                                  llvm::maxIntN(width));
+  bool widen = isUnsigned || width == 1;
   SmallVector<Value, 3> bounds;
   for (auto [bound, role] : llvm::zip(
            loop->getOperands(), ArrayRef<StringRef>{"begin", "end", "step"})) {
@@ -165,7 +162,7 @@ LogicalResult Lowering::lowerFor(scf::ForOp loop) {
            << writer.integer(writer.builder.getIntegerType(64, false),
                              int64_t(llvm::maxUIntN(width)));
     else
-      code << (width == 1 ? "-" : "") << bounds.back();
+      code << "-" << bounds.back();
     bounds.back() = writer.declare(
         {counter, role},
         *module.types.get(isUnsigned ? writer.builder.getIntegerType(64, false)
@@ -189,6 +186,16 @@ LogicalResult Lowering::lowerFor(scf::ForOp loop) {
         widen ? writer.define(counter, *type, variable) : variable;
     if (failed(lowerYielding(*loop.getBody(), loop.getRegionIterArgs())))
       return failure();
+    // The last step must not take the counter past the end of its type.
+    int64_t step = ranges[loop.getStep()].max;
+    if (isUnsigned ? width == 64
+                   : step > 1 && ranges[loop.getUpperBound()].max >
+                                     llvm::maxIntN(width) - (step - 1))
+      writer.statement(Code()
+                       << "if ((uint64_t) " << bounds[1] << " - "
+                       << lowered.getInductionVar() << " <= "
+                       << (getConstant(loop.getStep()) ? "" : "(uint64_t) ")
+                       << bounds[2] << ") break");
   }
   writer.loc = loop.getLoc();
   return declareAll(loop.getResults(), loop.getRegionIterArgs());

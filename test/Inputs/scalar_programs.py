@@ -237,8 +237,8 @@ class Program:
     def for_op(self, depth):
         kind = self.rng.choice(["index", "i8", "i32"])
         (kinds, initial, names), width = self.carried(), WIDTHS[kind]
-        # A narrow counter may end at the very top of its type.
-        start = self.rng.choice([-2, 0] + [2 ** (width - 1) - 5] * (width < 64))
+        # The counter may end at the very top of its type.
+        start = self.rng.choice([-2, 0, 2 ** (width - 1) - 5])
         first = self.constant(kind, start % 2**width)
         end = self.binary("addi", kind, first, self.small(kind, 5))
         step = self.rng.randint(1, 3)
