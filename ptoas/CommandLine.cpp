@@ -27,6 +27,7 @@ Translates PTO IR to C++ that calls pto-isa. '-' is standard input or output.
   --enable-inject-barrier-all-sync   order them with full barriers: safe, slow
   --verify-sync              fail on a race or a wait that can hang
   --explain-sync             comment on what each flag protects
+  --double-buffer=false      keep each planned tile at one address in loops
   --print-memory-plan        list each tile's address and live range
   --name-hints=false         number the variables instead of naming them
   --provenance=false         leave out the comments that cite the source
@@ -137,6 +138,7 @@ static constexpr Flag flags[] = {
     {"verify-sync", Kind::Switch, setOption<&Options::verifySync>},
     {"explain-sync", Kind::Switch, setOption<&Options::explainSync>},
     {"print-memory-plan", Kind::Switch, setOption<&Options::printMemoryPlan>},
+    {"double-buffer", Kind::Switch, setOption<&Options::doubleBuffer>},
     {"name-hints", Kind::Switch, setOption<&Options::nameHints>},
     {"provenance", Kind::Switch, setOption<&Options::provenance>},
     {"line-directives", Kind::Switch, setOption<&Options::lineDirectives>},

@@ -36,6 +36,8 @@ static LogicalResult runMemoryStage(ModuleOp module, Job &job) {
     job.memoryPlan = describeMemory(module);
   else
     result = planMemory(module,
+                        job.options.doubleBuffer && job.options.insertSync &&
+                            !job.options.barrierAllSync,
                         showsMemory(job.options) ? &job.memoryPlan : nullptr);
   if (job.options.printMemoryPlan)
     job.outputs.memoryPlan = formatMemoryPlan(job.memoryPlan);

@@ -21,24 +21,11 @@
 using namespace mlir;
 using namespace mlir::pto;
 
-void pto::joinSpans(SmallVectorImpl<Span> &spans) {
-  llvm::sort(spans, [](Span a, Span b) { return a.begin < b.begin; });
-  unsigned count = 0;
-  for (Span span : spans) {
-    if (count && span.begin <= spans[count - 1].end + 1)
-      spans[count - 1].end = std::max(spans[count - 1].end, span.end);
-    else
-      spans[count++] = span;
-  }
-  spans.truncate(count);
-}
-
 static bool isTile(Value value) {
   return isa<TileBufType, MultiTileBufType>(value.getType());
 }
 
 namespace {
-constexpr unsigned never = ~0U;
 
 /// The bytes that a tile value names.
 struct Reference {
@@ -60,7 +47,13 @@ struct RootState {
   unsigned firstWrite = never;
   /// Whether it is in use at times that program order does not show.
   bool isHeld = false;
-  bool isReturned = false;
+  /// The block of its first access, and whether that is a write of the whole
+  /// handle whose block holds all later accesses.
+  Block *firstBlock = nullptr;
+  unsigned firstDepth = 0;
+  bool opensWithWrite = false;
+  /// Whether a merged value, a callee or another tile depends on its address.
+  bool isShared = false;
 };
 
 class Analysis {
@@ -79,6 +72,9 @@ private:
   int getWholeBuffer(Value tile);
 
   unsigned addStep(Operation *op);
+  bool isOpen(Block *block, unsigned depth) const {
+    return depth < openBlocks.size() && openBlocks[depth] == block;
+  }
   const Reset *findReset(unsigned root);
   void reset(unsigned root, unsigned moment, unsigned blockDepth);
   void read(unsigned root, unsigned moment);
@@ -92,7 +88,6 @@ private:
   void visitData(const Instruction &op);
   void visitPop(const Instruction &pop);
   void tie(Operation *op, Value a, Value b);
-  void lendRanges();
 
   Liveness &result;
   func::FuncOp function;
@@ -193,10 +188,8 @@ unsigned Analysis::addStep(Operation *op) {
 /// The nearest reset that dominates the current op, or null.
 const Reset *Analysis::findReset(unsigned root) {
   for (auto &resets = states[root].resets; !resets.empty(); resets.pop_back())
-    if (const Reset &last = resets.back();
-        last.blockDepth < openBlocks.size() &&
-        openBlocks[last.blockDepth] == last.block)
-      return &last;
+    if (isOpen(resets.back().block, resets.back().blockDepth))
+      return &resets.back();
   return nullptr;
 }
 
@@ -272,7 +265,7 @@ void Analysis::leaveLoop(Operation *op) {
 void Analysis::visit(Region &region) {
   for (Block &block : region) {
     if (&block == region.front().getNextNode())
-      enterLoop(&block.front());
+      enterLoop(&region.front().back());
     openBlocks.push_back(&block);
     define(block.getArguments(), 2 * result.steps.size());
     for (Operation &op : block)
@@ -294,6 +287,7 @@ void Analysis::tie(Operation *op, Value a, Value b) {
                  first->getOperands() == second->getOperands()))
     return;
   Reference x = resolve(a), y = resolve(b);
+  states[x.root].isShared = states[y.root].isShared = true;
   result.ties.push_back({op, {x.root, y.root}, {x.offset, y.offset}});
 }
 
@@ -384,6 +378,13 @@ void Analysis::visitData(const Instruction &op) {
   for (auto [tile, slot, role] : accesses) {
     unsigned root = resolve(tile).root;
     int buffer = result.roots[root].buffer;
+    RootState &state = states[root];
+    if (!state.firstBlock) {
+      state.firstBlock = openBlocks.back();
+      state.firstDepth = openBlocks.size() - 1;
+      state.opensWithWrite = role == Role::Write && getWholeBuffer(tile) >= 0;
+    }
+    state.opensWithWrite &= isOpen(state.firstBlock, state.firstDepth);
     if (buffer >= 0 && !pipes.empty()) {
       if (result.buffers[buffer].firstPipe == Pipe::All)
         result.buffers[buffer].firstPipe = pipes.front();
@@ -428,7 +429,8 @@ void Analysis::visit(Operation *op) {
       unsigned root = resolve(tile).root;
       read(root, moment + 1);
       write(root, {moment, moment + 1});
-      states[root].isReturned |= isa<func::ReturnOp>(op);
+      states[root].isShared = true;
+      result.roots[root].isReturned |= isa<func::ReturnOp>(op);
     }
     if (call) {
       result.calls.push_back(moment / 2);
@@ -445,55 +447,6 @@ void Analysis::visit(Operation *op) {
   if (isLoop)
     leaveLoop(&op->getRegions().back().back().back());
   define(op->getResults(), 2 * result.steps.size());
-}
-
-/// Gives each buffer its own spans, and the hull of the merged values that may
-/// name it.
-void Analysis::lendRanges() {
-  std::vector<Root> &roots = result.roots;
-  SmallVector<unsigned> merges;
-  for (unsigned root = 0; root < roots.size(); ++root)
-    if (!roots[root].sources.empty() && !roots[root].live.empty())
-      merges.push_back(root);
-  // Each root takes the value of the first merge in `merges` that reaches it.
-  auto spread = [&](auto getValue) {
-    std::vector<unsigned> values(roots.size(), never);
-    for (unsigned merge : merges) {
-      for (SmallVector<unsigned> pending = {merge}; !pending.empty();)
-        for (auto [source, offset] : roots[pending.pop_back_val()].sources)
-          if (values[source] == never) {
-            values[source] = getValue(merge);
-            pending.push_back(source);
-          }
-    }
-    return values;
-  };
-  auto sortBy = [&](auto getKey) {
-    llvm::sort(merges,
-               [&](unsigned a, unsigned b) { return getKey(a) < getKey(b); });
-  };
-  auto getBegin = [&](unsigned root) { return roots[root].live.front().begin; };
-  auto getEnd = [&](unsigned root) { return roots[root].live.back().end; };
-  sortBy(getBegin);
-  std::vector<unsigned> begins = spread(getBegin);
-  sortBy([&](unsigned root) { return never - getEnd(root); });
-  std::vector<unsigned> ends = spread(getEnd);
-  llvm::erase_if(merges,
-                 [&](unsigned root) { return !states[root].isReturned; });
-  std::vector<unsigned> returned = spread([](unsigned) { return 0; });
-
-  for (auto [index, root] : llvm::enumerate(roots)) {
-    if (root.buffer < 0)
-      continue;
-    Buffer &buffer = result.buffers[root.buffer];
-    buffer.live = root.live;
-    buffer.isWritten = states[index].firstWrite != never;
-    buffer.isReturned = states[index].isReturned || returned[index] != never;
-    if (begins[index] != never) {
-      buffer.live.push_back({begins[index], ends[index]});
-      joinSpans(buffer.live);
-    }
-  }
 }
 
 void Analysis::run() {
@@ -514,8 +467,12 @@ void Analysis::run() {
     if (state.isHeld)
       root.live = {result.getWhole()};
     joinSpans(root.live);
-    if (root.buffer >= 0)
+    if (root.buffer >= 0) {
+      Buffer &buffer = result.buffers[root.buffer];
+      buffer.isWritten = state.firstWrite != never;
+      buffer.isSelfContained = state.opensWithWrite && !state.isShared;
       continue;
+    }
     auto call = root.value.getDefiningOp<func::CallOp>();
     for (Value source : call ? SmallVector<Value>(call.getOperands())
                              : getIncomingValues(root.value))
@@ -523,10 +480,12 @@ void Analysis::run() {
         root.sources.push_back(
             {references.at(source).root, references.at(source).offset});
   }
-  lendRanges();
+  result.lendRanges();
   for (unsigned buffer : permanent)
     result.buffers[buffer].live = {result.getWhole()};
   for (auto [scale, matrix] : result.scales) {
+    result.buffers[scale].isSelfContained =
+        result.buffers[matrix].isSelfContained = false;
     result.buffers[matrix].live.append(result.buffers[scale].live);
     joinSpans(result.buffers[matrix].live);
   }

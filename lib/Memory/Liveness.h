@@ -8,6 +8,9 @@
 
 namespace mlir::pto {
 
+/// Later than any moment.
+constexpr unsigned never = ~0U;
+
 /// Consecutive bytes of one memory: a tile, a multi-buffer, the slots of a
 /// pipe, or the tiles of a callee.
 struct Buffer {
@@ -22,6 +25,11 @@ struct Buffer {
   /// Whether the function may return it.
   bool isReturned = false;
   bool isWritten = true;
+  /// Whether one write dominates all its other accesses, and nothing but its
+  /// own views depends on its address.
+  bool isSelfContained = false;
+  /// The loop whose trips take its two halves in turn, if it was doubled.
+  Operation *alternatesIn = nullptr;
 };
 
 /// Two tiles that an op needs at one address, as indices of `Liveness::roots`
@@ -42,6 +50,7 @@ struct Root {
   SmallVector<std::pair<unsigned, std::optional<int64_t>>, 0> sources = {};
   /// When it is needed through its own views, leaving merged values aside.
   SmallVector<Span, 1> live = {};
+  bool isReturned = false;
 };
 
 /// Pairs of parameters that a function needs at one address, by its name.
@@ -78,6 +87,10 @@ struct Liveness {
   bool usesLibraryScratch = false;
   /// Whether it orders its pipes by hand.
   bool setsFlags = false;
+
+  /// Gives each buffer the spans of its root, and the hull of the merged values
+  /// that may name it.
+  void lendRanges();
 
   Span getWhole() const { return {0, unsigned(2 * steps.size() - 1)}; }
 };

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Describe.h"
+#include "DoubleBuffers.h"
 #include "Placement.h"
 #include "Ties.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -60,8 +61,9 @@ public:
       : chip(chip), describes(describes) {}
 
   LogicalResult analyse(ModuleOp module);
-  /// Returns whether every function fits.
-  bool plan(Goal goalOfCallees);
+  /// Returns whether every function fits, and with its second slots within the
+  /// first of its capacities.
+  bool plan(Goal goalOfCallees, bool doubles);
 
   std::deque<Function> functions;
 
@@ -250,7 +252,7 @@ void Planner::plan(Function &function, Memory memory, Goal goal) {
   function.sharesBytes |= total > use.extent;
 }
 
-bool Planner::plan(Goal goalOfCallees) {
+bool Planner::plan(Goal goalOfCallees, bool doubles) {
   for (unsigned memory = 0; memory < numMemories; ++memory)
     tops[memory] = chip.memories[memory].plannableBytes;
   bool allFit = true;
@@ -264,14 +266,21 @@ bool Planner::plan(Goal goalOfCallees) {
     std::vector<Buffer> &buffers = function.buffers;
     for (auto [scale, matrix] : function.liveness.scales)
       buffers[scale].live.clear();
-    for (unsigned memory = unsigned(Memory::Mat); memory < numMemories;
-         ++memory)
-      plan(function, Memory(memory),
-           function.isCalled ? goalOfCallees : Goal::Speed);
-    for (auto [scale, matrix] : function.liveness.scales)
+    for (unsigned index = unsigned(Memory::Mat); index < numMemories; ++index) {
+      auto memory = Memory(index);
+      int64_t room = getCapacities(function, memory).front();
+      bool doubled =
+          doubles && !function.liveness.setsFlags &&
+          chooseDoubleBuffers(buffers, function.liveness, chip, memory, room);
+      plan(function, memory, function.isCalled ? goalOfCallees : Goal::Speed);
+      allFit &= !doubled || function.memories.back().extent <= room;
+    }
+    for (auto [scale, matrix] : function.liveness.scales) {
+      buffers[scale].live = function.liveness.buffers[scale].live;
       if (!buffers[scale].address)
         buffers[scale].address =
             buffers[matrix].address.value_or(0) / scaleRatio;
+    }
     // Nothing touches the bytes of the rest.
     for (Buffer &buffer : buffers)
       buffer.address = buffer.address.value_or(0);
@@ -325,18 +334,21 @@ static void writeAddresses(Function &function, const Chip &chip) {
         alloc.fill(*alloc.spec().findSlot("addr"), constant);
     }
   }
+  writeDoubleBuffers(function.buffers);
 }
 
-LogicalResult pto::planMemory(ModuleOp module, MemoryPlan *plan) {
+LogicalResult pto::planMemory(ModuleOp module, bool doubleBuffer,
+                              MemoryPlan *plan) {
   const Chip &chip = getChip(module);
   Planner planner(chip, plan != nullptr);
   if (failed(planner.analyse(module)))
     return failure();
   bool allFit =
-      planner.plan(Goal::Speed) ||
+      (doubleBuffer && planner.plan(Goal::Speed, /*doubles=*/true)) ||
+      planner.plan(Goal::Speed, /*doubles=*/false) ||
       (llvm::any_of(planner.functions,
                     [](Function &function) { return function.isCalled; }) &&
-       planner.plan(Goal::Size));
+       planner.plan(Goal::Size, /*doubles=*/false));
   for (Function &function : planner.functions) {
     if (plan) {
       plan->push_back(

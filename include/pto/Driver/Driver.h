@@ -32,6 +32,8 @@ struct Options {
   bool explainSync = false;
   unsigned eventIds = numEventIds;
 
+  /// Only with `insertSync`, at levels 1 and 2.
+  bool doubleBuffer = true;
   bool printMemoryPlan = false;
 
   bool nameHints = true;

@@ -52,8 +52,9 @@ struct FunctionPlan {
 using MemoryPlan = std::vector<FunctionPlan>;
 
 /// Gives every tile and reserved buffer an address. Callees must come before
-/// their callers. Fills `plan` unless it is null, on overflow too.
-LogicalResult planMemory(ModuleOp module, MemoryPlan *plan);
+/// their callers. `doubleBuffer` lets tiles in loops take spare room for a
+/// second slot. Fills `plan` unless it is null, on overflow too.
+LogicalResult planMemory(ModuleOp module, bool doubleBuffer, MemoryPlan *plan);
 
 /// The plan of a module whose addresses are given.
 MemoryPlan describeMemory(ModuleOp module);

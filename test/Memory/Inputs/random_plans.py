@@ -26,8 +26,9 @@ VALID_CELLS = {WHOLE: 4, HALF: 2, SHORT: 2}
 class Machine:
     """A handle is a tile's name and a first cell within that tile."""
 
-    def __init__(self, addresses, rng):
-        self.addresses, self.rng = addresses, rng
+    def __init__(self, addresses, doubled, rng):
+        self.addresses, self.doubled, self.rng = addresses, doubled, rng
+        self.trips = {}
         self.values, self.private, self.shared = {}, {}, {}
         self.writes = self.checked = 0
 
@@ -35,6 +36,9 @@ class Machine:
         tile, first = self.values[value]
         assert self.addresses[tile] % CELL == 0
         base = self.addresses[tile] // CELL
+        if tile in self.doubled:
+            counter, stride = self.doubled[tile]
+            base += self.trips[counter] % 2 * stride // CELL
         return [((tile, n), base + n) for n in range(first, first + count)]
 
     def read(self, value, count):
@@ -218,14 +222,16 @@ class Program:
     def loop(self, scope, depth, actions, open_loop):
         initial = [self.pick(scope, actions) for _ in range(self.rng.choice([0, 0, 1, 2]))]
         carried, results = ([self.name() for _ in initial] for _ in range(2))
-        self.lines.append(defining(results) + open_loop(carried, initial))
+        counter = self.name()
+        self.lines.append(defining(results) + open_loop(counter, carried, initial))
         body, yielded = self.body(scope, depth, carried, len(carried))
         self.lines.append("}")
         scope += [(name, WHOLE) for name in results]
 
         def loop(machine):
             machine.assign(carried, initial)
-            for _ in range(machine.rng.randint(0, 3)):
+            for trip in range(machine.rng.randint(0, 3)):
+                machine.trips[counter] = trip
                 machine.run(body)
                 machine.assign(carried, yielded)
             machine.assign(results, carried)
@@ -233,14 +239,14 @@ class Program:
         actions.append(loop)
 
     def for_loop(self, scope, depth, actions):
-        def open_loop(carried, initial):
+        def open_loop(counter, carried, initial):
             more = f"iter_args({binding(carried, initial)}) -> ({types(carried)})"
-            return f"scf.for {self.name()} = %c0 to %n step %c1 {more if carried else ''} {{"
+            return f"scf.for {counter} = %c0 to %n step %c1 {more if carried else ''} {{"
 
         self.loop(scope, depth, actions, open_loop)
 
     def while_loop(self, scope, depth, actions):
-        def open_loop(carried, initial):
+        def open_loop(counter, carried, initial):
             tested = [self.name() for _ in carried]
             return (
                 f"scf.while ({binding(tested, initial)})"
@@ -269,25 +275,29 @@ def binding(names, values):
 
 
 def check(seed):
-    """Returns how many reads were checked in a plan that reuses bytes."""
+    """Returns the reads that were checked in a plan that reuses bytes, and its double buffers."""
     program = Program(random.Random(seed))
     text = "\n".join(program.lines)
-    command = ["ptoas", "-", "--print-memory-plan", "--emit-pto-ir", "-o", "/dev/null"]
+    command = ["ptoas", "-", "--print-memory-plan", "--enable-insert-sync"]
     done = subprocess.run(command, input=text, capture_output=True, text=True)
     if done.returncode == 1 and "memory overflows" in done.stderr:
-        return 0
+        return 0, 0
     try:
         assert done.returncode == 0, done.stderr
-        rows = re.findall(r"^  (%\w+) +vec +(\d+) +(\d+)", done.stdout, re.M)
-        machine = Machine({name: int(address) for name, address, _ in rows}, random.Random(seed))
+        rows = re.findall(r"^  (%\w+) +vec +(\d+) +(\d+)", done.stderr, re.M)
+        addresses = {name: int(address) for name, address, _ in rows}
+        slots = re.findall(r"TASSIGN\((\w+), (\w+)_slot \* (\d+)", done.stdout)
+        doubled = {f"%{name}": (f"%{counter}", int(stride)) for name, counter, stride in slots}
+        machine = Machine(addresses, doubled, random.Random(seed))
         for _ in range(8):
             machine.run(program.main)
     except AssertionError:
-        print(f"seed {seed}", text, done.stdout, sep="\n", file=sys.stderr)
+        print(f"seed {seed}", text, done.stderr, sep="\n", file=sys.stderr)
         raise
-    return machine.checked if sum(int(size) for _, _, size in rows) > CAPACITY else 0
+    reuses = sum(int(size) for _, _, size in rows) > CAPACITY
+    return machine.checked * reuses, len(doubled)
 
 
-counts = [check(seed) for seed in range(int(sys.argv[1]))]
-print(f"{sum(map(bool, counts))} of {len(counts)} plans reuse bytes; {sum(counts)} reads checked")
-assert 2 * sum(map(bool, counts)) > len(counts)
+reads, doubles = zip(*(check(seed) for seed in range(int(sys.argv[1]))))
+print(f"{sum(map(bool, reads))} plans reuse bytes, {sum(reads)} reads, {sum(doubles)} doubled")
+assert 2 * sum(map(bool, reads)) > len(reads) and sum(doubles) >= 5
