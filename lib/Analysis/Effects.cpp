@@ -16,6 +16,17 @@ static bool isHandle(Type type) {
   return isa<TileBufType, MultiTileBufType, ViewType>(type) || isPointer(type);
 }
 
+/// The handle that an op gives another address, if any.
+static Value findRebound(const Instruction &instruction) {
+  if (instruction.sync() == SyncKind::Pop)
+    return instruction.operand("entry").value();
+  if (instruction->getNumOperands() == 2)
+    for (unsigned slot = 0; slot < instruction.numSlots(); ++slot)
+      if (instruction.role(slot) == Role::Bind)
+        return instruction.operand(slot).value();
+  return {};
+}
+
 Hazards::Hazards(ModuleOp module)
     : chip(getChip(module)), footprints(chip, strict.forms, handles) {
   std::optional<SymbolTable> symbols;
@@ -32,17 +43,11 @@ Hazards::Hazards(ModuleOp module)
         body.ops.push_back(op);
       } else if (op->getNumRegions() != 0) {
         body.facts.hasSections |= getSectionCore(op).has_value();
-      } else if (auto assignment = dyn_cast<TAssignOp>(op)) {
-        bindings.emplace_back(op, assignment.getSource());
-      } else if (op->getDialect()->getTypeID() == TypeID::get<PTODialect>() &&
-                 !isa<AllocTileOp, PartitionViewOp, MakeTensorViewOp>(op)) {
-        body.ops.push_back(op);
-        if (Instruction instruction(op, chip);
-            instruction &&
-            (instruction.sync() == SyncKind::Pop ||
-             (instruction.sync() == SyncKind::Await && instruction.numSlots() &&
-              instruction.role(0) == Role::Bind)))
-          bindings.emplace_back(op, op->getOperand(0));
+      } else if (Instruction instruction(op, chip); instruction) {
+        if (!isa<AllocTileOp, ViewLikeOpInterface>(op))
+          body.ops.push_back(op);
+        if (Value handle = findRebound(instruction))
+          bindings.emplace_back(op, handle);
       }
     });
   }
@@ -192,10 +197,7 @@ static int64_t getValidBytes(Value tile) {
 
 static bool isSamePlace(const Access &a, const Access &b) {
   return a.handle == b.handle ||
-         (!a.isComputed && !b.isComputed && a.bytes->isFixed() &&
-          b.bytes->isFixed() && a.bytes->memory == b.bytes->memory &&
-          a.bytes->bytes == b.bytes->bytes &&
-          a.bytes->starts.values[0].low == b.bytes->starts.values[0].low);
+         (!a.isComputed && !b.isComputed && a.bytes->isSameAs(*b.bytes));
 }
 
 void Hazards::describeData(const Instruction &instruction, Effects &result) {
@@ -212,7 +214,8 @@ void Hazards::describeData(const Instruction &instruction, Effects &result) {
   TileBufType output;
   for (unsigned slot = 0; slot < instruction.numSlots(); ++slot) {
     Operand operand = instruction.operand(slot);
-    Role role = operand ? instruction.role(slot) : Role::None;
+    Role role = operand && isHandle(operand.type()) ? instruction.role(slot)
+                                                    : Role::None;
     if (!reads(role) && !writes(role))
       continue;
     streams &= role != Role::Scratch && role != Role::PartialWrite;
@@ -308,6 +311,16 @@ void Hazards::describeSignal(const Instruction &instruction, Effects &result) {
     if (getEntry().isView())
       addSignal(getEntry().value(), footprints.get(getEntry().value()),
                 getStorePipe(), /*writes=*/false);
+    else if (Operation *ring =
+                 instruction.operand("pipe").value().getDefiningOp();
+             getEntry().in(Memory::Acc) &&
+             (!ring || ring->hasAttr("acc_push_epilogue")))
+      // The epilogue reads the scales that were set last.
+      result.accesses.push_back(
+          {op, nullptr,
+           &footprints.keep(
+               {Memory::Scaling, Footprint::fixpipeBank, {{Interval()}}}),
+           Pipe::FIX, /*writes=*/false});
     break;
   case SyncKind::Pop:
   case SyncKind::Free:

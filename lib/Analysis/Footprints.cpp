@@ -15,17 +15,6 @@ using namespace mlir::pto;
 /// Searches that get longer or deeper than this give up, and find anything.
 static constexpr unsigned maxSearch = 128, maxDepth = 8;
 
-bool Footprint::mayOverlap(const Footprint &other) const {
-  if (memory != other.memory || memory == Memory::GM)
-    return memory == other.memory && (roots & other.roots) != 0;
-  for (Interval mine : starts.values)
-    for (Interval theirs : other.starts.values)
-      if (mine.low < theirs.high + other.bytes &&
-          theirs.low < mine.high + bytes)
-        return true;
-  return false;
-}
-
 static Memory getMemory(Type type) {
   if (auto slots = dyn_cast<MultiTileBufType>(type))
     type = slots.getSlotType();
@@ -176,7 +165,7 @@ const Footprint &Footprints::getRing(Value pipe, Memory memory) {
       slots.values[0].high < Interval::unbounded
           ? Instruction(pipe.getDefiningOp(), chip).setting("slot_size").value()
           : 1;
-  return keep({memory, 0, std::move(slots), size});
+  return keep({memory, ~ArgumentSet(0), std::move(slots), size});
 }
 
 /// Pops that follow each other in one block take consecutive slots, and go on
@@ -224,6 +213,13 @@ Choices Footprints::findAddresses(Value address) {
 Choices Footprints::findBoundStarts(Operation *binding, Memory memory) {
   if (auto assignment = dyn_cast<TAssignOp>(binding))
     return findAddresses(assignment.getAddr());
+  if (!isa<TPopOp>(binding)) {
+    // An MX scale lies at a sixteenth of its operand's address.
+    Choices starts = get(binding->getOperand(0)).starts;
+    for (Interval &start : starts.values)
+      start = {start.low >> 4, start.high >> 4};
+    return starts;
+  }
   Choices slots = getSlots(cast<TPopOp>(binding).getPipe(), memory);
   if (slots.values.size() > 1)
     slots.selector = countPops(binding);
@@ -316,7 +312,11 @@ const Footprint &Footprints::get(Value handle) {
     footprint.roots = findRoots(handle);
   } else if (auto address = handle.getDefiningOp<TileBufAddrOp>()) {
     footprint = get(address.getSource());
-  } else if (isa<TileBufType>(handle.getType())) {
+  } else if (auto type = dyn_cast<TileBufType>(handle.getType())) {
+    if (type->memory == Memory::Scaling)
+      footprint.roots = !type->isMxScale()   ? Footprint::fixpipeBank
+                        : type->isRowMajor() ? Footprint::leftBank
+                                             : Footprint::rightBank;
     auto plain = handle.getDefiningOp<AllocTileOp>();
     std::optional<int64_t> start =
         plain && plain.getAddr() && !isRebound(handle)
@@ -324,8 +324,8 @@ const Footprint &Footprints::get(Value handle) {
             : std::nullopt;
     footprint.starts =
         start ? Choices{{Interval::of(*start)}} : findStarts(handle, 0);
-    footprint.bytes = plain ? cast<TileBufType>(handle.getType())->bytes()
-                            : Window::of(handle, handles).getWidth();
+    footprint.bytes =
+        plain ? type->bytes() : Window::of(handle, handles).getWidth();
   } else {
     footprint.starts = anywhere();
   }

@@ -24,20 +24,17 @@ PipeSet Hazards::getRivals(const Access &access) const {
   return isInOrder ? rivals.without(access.pipe) : rivals;
 }
 
-bool Hazards::mayConflict(const Access &earlier, const Access &later) {
-  if (!earlier.bytes->mayOverlap(*later.bytes) ||
-      (earlier.style == Access::Atomic && later.style == Access::Atomic))
-    return false;
-  if (earlier.pipe != later.pipe)
+bool Hazards::isHarmless(const Access &earlier, const Access &later) {
+  if (earlier.style == Access::Atomic && later.style == Access::Atomic)
     return true;
-  if (earlier.style == Access::Signal)
+  if (earlier.pipe != later.pipe)
     return false;
   // The later op trails the earlier one by the whole length of the tile.
-  return !(earlier.streamedBytes &&
-           earlier.streamedBytes == later.streamedBytes &&
-           earlier.bytes->starts.values[0].low ==
-               later.bytes->starts.values[0].low &&
-           earlier.writes);
+  bool trails =
+      earlier.writes && earlier.streamedBytes &&
+      earlier.streamedBytes == later.streamedBytes &&
+      earlier.bytes->starts.values[0].low == later.bytes->starts.values[0].low;
+  return trails || earlier.style == Access::Signal;
 }
 
 const Window *Hazards::getWindow(const Access &access, Reading &reading) {

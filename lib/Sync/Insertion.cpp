@@ -49,18 +49,12 @@ private:
   void writeGuards(const Schedule &schedule);
   void writeFlag(const Event &event);
   void writeBarrier(Pipe pipe, StringAttr note);
-  Operation *create(OperationName name, ArrayRef<NamedAttribute> attrs,
-                    StringAttr note, ValueRange operands = {});
+
   Value getRingId(const Token &token);
   /// Records an ordering, and returns its comment if one is wanted.
   StringAttr explain(Pipe from, Pipe to, ArrayRef<unsigned> ids,
                      unsigned distance, Hazard hazard, StringRef purpose = {});
 
-  template <typename Op>
-  OperationName getName() {
-    return *RegisteredOperationName::lookup(TypeID::get<Op>(),
-                                            builder.getContext());
-  }
   Attribute getMode(Pipe pipe) {
     Attribute &attr = pipeAttrs[unsigned(pipe)];
     return attr ? attr
@@ -73,6 +67,7 @@ private:
   OpBuilder builder;
   Location location;
   std::array<Attribute, numPipes + 1> pipeAttrs;
+  std::array<Attribute, numEventIds> eventAttrs;
   DenseMap<const Token *, Value> ringIds;
   /// By loop and period.
   DenseMap<std::pair<Operation *, unsigned>, Value> phases;
@@ -86,8 +81,9 @@ StringAttr Writer::explain(Pipe from, Pipe to, ArrayRef<unsigned> ids,
     return {};
   std::string text;
   if (hazard.earlier) {
-    text = describe(*hazard.earlier, *hazard.later, "") + ": " +
-           describe(hazard.earlier->op) + " before " +
+    text = (hazard.isAssumed ? "all older work"
+                             : describe(*hazard.earlier, *hazard.later, "")) +
+           ": " + describe(hazard.earlier->op) + " before " +
            describe(hazard.later->op);
     if (distance > 0)
       text += distance == 1
@@ -107,21 +103,13 @@ StringAttr Writer::explain(Pipe from, Pipe to, ArrayRef<unsigned> ids,
   return options.explain ? builder.getStringAttr(text) : StringAttr();
 }
 
-Operation *Writer::create(OperationName name, ArrayRef<NamedAttribute> attrs,
-                          StringAttr note, ValueRange operands) {
-  OperationState state(location, name);
-  state.addOperands(operands);
-  Operation *op = builder.create(state);
-  for (NamedAttribute attr : attrs)
-    op->setInherentAttr(attr.getName(), attr.getValue());
+static void annotate(Operation *op, StringAttr note) {
   if (note)
     op->setDiscardableAttr(noteAttrName, note);
-  return op;
 }
 
 void Writer::writeBarrier(Pipe pipe, StringAttr note) {
-  OperationName name = getName<BarrierOp>();
-  create(name, {{BarrierOp::getPipeAttrName(name), getMode(pipe)}}, note);
+  annotate(BarrierOp::create(builder, location, getMode(pipe)), note);
 }
 
 /// The id for this iteration, computed at the top of the loop.
@@ -175,26 +163,23 @@ Value Writer::getRingId(const Token &token) {
 }
 
 void Writer::writeFlag(const Event &event) {
+  Attribute from = getMode(event.from), to = getMode(event.to);
   bool sets = event.kind == Event::Set;
-  OperationName name = sets ? getName<SetFlagOp>() : getName<WaitFlagOp>();
-  auto getKeys = [&](auto op) {
-    using Op = decltype(op);
-    return std::array{Op::getSrcPipeAttrName(name),
-                      Op::getDstPipeAttrName(name),
-                      Op::getEventIdAttrName(name)};
-  };
-  auto [from, to, id] = sets ? getKeys(SetFlagOp()) : getKeys(WaitFlagOp());
-  if (event.ring)
-    create(sets ? getName<SetFlagDynOp>() : getName<WaitFlagDynOp>(),
-           {{from, getMode(event.from)}, {to, getMode(event.to)}}, event.note,
-           getRingId(*event.ring));
-  else
-    create(name,
-           {{from, getMode(event.from)},
-            {to, getMode(event.to)},
-            {id, ModeAttr::get(builder.getContext(), modes::EventMode,
-                               int(event.id))}},
-           event.note);
+  Operation *op = nullptr;
+  if (event.ring) {
+    Value id = getRingId(*event.ring);
+    op = sets ? SetFlagDynOp::create(builder, location, id, from, to)
+                    .getOperation()
+              : WaitFlagDynOp::create(builder, location, id, from, to);
+  } else {
+    Attribute &id = eventAttrs[event.id];
+    if (!id)
+      id = ModeAttr::get(builder.getContext(), modes::EventMode, int(event.id));
+    op = sets
+             ? SetFlagOp::create(builder, location, from, to, id).getOperation()
+             : WaitFlagOp::create(builder, location, from, to, id);
+  }
+  annotate(op, event.note);
 }
 
 SmallVector<Writer::Event, 0> Writer::listEvents(const Schedule &schedule) {
@@ -311,9 +296,9 @@ void Writer::write(const Schedule &schedule, std::optional<Core> core) {
       moveTo(*event.scope, half);
       // Outside the sections, both cores would run it.
       if (core && !isInSection(event.scope->block)) {
-        OperationState state(location, core == Core::Cube
-                                           ? getName<CubeSectionOp>()
-                                           : getName<VectorSectionOp>());
+        OperationState state(
+            location, core == Core::Cube ? CubeSectionOp::getOperationName()
+                                         : VectorSectionOp::getOperationName());
         Block &body = state.addRegion()->emplaceBlock();
         builder.create(state);
         builder.setInsertionPointToStart(&body);

@@ -6,8 +6,9 @@ using namespace mlir;
 using namespace mlir::pto;
 using namespace mlir::pto::sync;
 
-/// How far back an access looks for hazards; all before that is awaited.
-static constexpr unsigned maxLookBack = 512;
+/// How far back an access looks for hazards; beyond that, it awaits the older
+/// half of what it saw and all before.
+static constexpr unsigned maxLookBack = 384;
 /// What a comparison of computed addresses counts against that.
 static constexpr unsigned costOfComparison = 4;
 
@@ -115,6 +116,7 @@ void Placer::findNeeds(Frame &frame, const Use &later, unsigned walk,
   auto place = [](const Use &use) { return std::pair(use.step, use.arm); };
 
   auto scan = [&](Pipe pipe, ArrayRef<unsigned> history) {
+    const Use *halfway = nullptr;
     for (unsigned cost = 0; !history.empty(); ++cost) {
       const Use &earlier = frame.uses[history.back()];
       history = history.drop_back();
@@ -128,21 +130,22 @@ void Placer::findNeeds(Frame &frame, const Use &later, unsigned walk,
                    })};
         continue;
       }
-      Need need = {&earlier, &later, std::nullopt, cost >= maxLookBack};
-      if (!need.sweeping) {
-        if (!hazards.mayConflict(*earlier.access, access) ||
-            isFinished(frame, earlier, access.pipe, clock))
-          continue;
-        cost += costOfComparison;
-      }
-      if (need.sweeping || !(earlier.access->isComputed || access.isComputed))
+      if (!halfway && cost >= maxLookBack / 2)
+        halfway = &earlier;
+      if (cost >= maxLookBack)
+        return needs.push_back({halfway, &later, walk, /*sweeping=*/true});
+      if (!Hazards::mayConflict(*earlier.access, access) ||
+          isFinished(frame, earlier, access.pipe, clock))
+        continue;
+      cost += costOfComparison;
+      Need need = {&earlier, &later};
+      if (!earlier.access->isComputed && !access.isComputed)
         need.distance = walk;
       else if (!examine(frame, need, walk))
         continue;
       needs.push_back(need);
       // Whatever orders a plain op orders the earlier ones of its pipe.
-      if (need.sweeping ||
-          (need.distance == walk && frame.scope.steps[earlier.step].effects))
+      if (need.distance == walk && frame.scope.steps[earlier.step].effects)
         return;
     }
   };
@@ -249,7 +252,7 @@ void Placer::meet(Frame &frame, SmallVectorImpl<Need> &needs, unsigned walk,
       defer(frame, need, walk);
       continue;
     }
-    Hazard hazard = {need.earlier->access, need.later->access};
+    Hazard hazard = {need.earlier->access, need.later->access, need.sweeping};
     Pipe from = hazard.earlier->pipe, to = hazard.later->pipe;
     unsigned set = need.earlier->step + 1, wait = need.later->step;
     if (from == to) {

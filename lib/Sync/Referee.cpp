@@ -169,9 +169,7 @@ void Referee::access(const Line &line, Path &path) {
         return other.pipe == access.pipe && other.writes == access.writes &&
                other.style == access.style &&
                other.streamedBytes == access.streamedBytes &&
-               other.bytes->memory == bytes.memory && other.bytes->isFixed() &&
-               other.bytes->bytes == bytes.bytes &&
-               other.bytes->starts.values[0].low == bytes.starts.values[0].low;
+               other.bytes->isSameAs(bytes);
       });
     Unfinished fresh = {&access, &line};
     for (Pipe pipe : PipeSet::all()) {

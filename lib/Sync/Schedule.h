@@ -22,6 +22,8 @@ constexpr unsigned maxDistance = 4;
 /// Two accesses that must keep their order.
 struct Hazard {
   const Access *earlier = nullptr, *later = nullptr;
+  /// Whether `earlier` only stands for work that lay too far back to compare.
+  bool isAssumed = false;
 };
 
 /// An op of a block that matters to the pipes.

@@ -324,7 +324,11 @@ void Walker::runLoop(const Line &line, Paths &paths) {
       referee.repeat(line, path);
   }
   join(paths, memory.exits);
-  memories[&line] = std::move(memory);
+  // Only a loop around this one can come back to it.
+  if (callDepth == 0 && hazards.getDepth(line.op->getBlock()) == 0)
+    memories.shrink_and_clear();
+  else
+    memories[&line] = std::move(memory);
 }
 
 void Walker::runCountedLoop(const Line &line, Paths &paths) {

@@ -28,8 +28,12 @@ struct Choices {
 };
 
 struct Footprint {
+  /// The three buffers that tiles in scaling memory may lie in.
+  static constexpr ArgumentSet fixpipeBank = 1, leftBank = 2, rightBank = 4;
+
   Memory memory = Memory::GM;
   /// In global memory: the kernel arguments behind it, by position modulo 64.
+  /// In scaling memory: the banks.
   ArgumentSet roots = ~ArgumentSet(0);
   /// On the chip: where it starts, and how far it reaches from there.
   Choices starts = {};
@@ -38,7 +42,21 @@ struct Footprint {
   bool isFixed() const {
     return starts.values.size() == 1 && starts.values[0].isPoint();
   }
-  bool mayOverlap(const Footprint &other) const;
+  bool isSameAs(const Footprint &other) const {
+    return isFixed() && other.isFixed() && memory == other.memory &&
+           roots == other.roots && bytes == other.bytes &&
+           starts.values[0].low == other.starts.values[0].low;
+  }
+  bool mayOverlap(const Footprint &other) const {
+    if (memory != other.memory || (roots & other.roots) == 0)
+      return false;
+    for (Interval mine : starts.values)
+      for (Interval theirs : other.starts.values)
+        if (mine.low < theirs.high + other.bytes &&
+            theirs.low < mine.high + bytes)
+          return true;
+    return memory == Memory::GM;
+  }
 };
 
 class Footprints {

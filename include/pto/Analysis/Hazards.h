@@ -120,7 +120,10 @@ public:
   unsigned getDepth(Block *block) { return strict.forms.getDepth(block); }
 
   /// Whether they need an ordering wherever their computed addresses fall.
-  static bool mayConflict(const Access &earlier, const Access &later);
+  static bool mayConflict(const Access &earlier, const Access &later) {
+    return earlier.bytes->mayOverlap(*later.bytes) &&
+           !isHarmless(earlier, later);
+  }
   /// For such a pair: whether they meet as `loop` goes on, or else within one
   /// iteration of all loops.
   Meeting findMeeting(const Access &earlier, const Access &later,
@@ -148,6 +151,7 @@ private:
     bool isDescribed = false;
   };
 
+  static bool isHarmless(const Access &earlier, const Access &later);
   void describe(Body &body);
   void describeCall(Operation *call, Body &caller, Effects &result);
   void describeData(const Instruction &instruction, Effects &result);
