@@ -1,6 +1,7 @@
 //===- Effects.cpp - What each op touches, and on which pipe --------------===//
 
 #include "pto/Analysis/Hazards.h"
+#include "pto/Analysis/LibraryScratch.h"
 #include "pto/Analysis/Ranges.h"
 #include "pto/Dialect/Attributes.h"
 #include "pto/Dialect/HandleOps.h"
@@ -262,6 +263,16 @@ void Hazards::describeData(const Instruction &instruction, Effects &result) {
                  isSamePlace(other, read);
         }))
       result.accesses.erase(result.accesses.begin() + index);
+  }
+
+  if (chip.isA3() && mayUseLibraryScratch(instruction)) {
+    const MemoryInfo &vec = chip[Memory::Vec];
+    Footprint hidden = {.memory = Memory::Vec,
+                        .starts = {{Interval::of(vec.plannableBytes)}},
+                        .bytes = vec.bytes - vec.plannableBytes};
+    // The library orders its own uses of it.
+    result.accesses.push_back({op, nullptr, &footprints.keep(hidden), Pipe::V,
+                               /*writes=*/true, Access::Atomic});
   }
 }
 

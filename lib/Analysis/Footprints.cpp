@@ -254,10 +254,8 @@ Choices Footprints::findOwnStarts(Value tile, unsigned depth) {
     auto parent = cast<TileBufType>(window.getSource().getType());
     auto strides = handles.getStorageType(window.getSource())->getByteStrides();
     for (unsigned axis : {0, 1}) {
-      int64_t size =
-          cast<IntegerAttr>(cast<ArrayAttr>(window.getSizes())[axis]).getInt();
-      int64_t last =
-          std::max<int64_t>((axis ? parent->cols : parent->rows) - size, 0);
+      // Only its valid part must lie within the parent.
+      int64_t last = (axis ? parent->cols : parent->rows) - 1;
       Interval range = forms.get(window.getOffsets()[axis]).range;
       if (!range.isPoint())
         range = {std::clamp<int64_t>(range.low, 0, last),
@@ -304,6 +302,21 @@ Choices Footprints::findStarts(Value tile, unsigned depth) {
   return all.values.empty() ? anywhere() : all;
 }
 
+/// A window at a computed offset ends within its parent, wherever it starts.
+void Footprints::clipToParent(Value tile, Footprint &footprint) {
+  auto window = tile.getDefiningOp<SubViewOp>();
+  ArrayRef<Interval> starts = footprint.starts.values;
+  if (!window || starts[0].isPoint() || starts[0].high >= Interval::unbounded)
+    return;
+  const Footprint &parent = get(window.getSource());
+  if (parent.starts.values.size() != starts.size())
+    return;
+  int64_t room = 1;
+  for (auto [own, around] : llvm::zip(starts, parent.starts.values))
+    room = std::max(room, around.high + parent.bytes - own.high);
+  footprint.bytes = std::min(footprint.bytes, room);
+}
+
 const Footprint &Footprints::get(Value handle) {
   if (const Footprint *known = footprints.lookup(handle))
     return *known;
@@ -326,6 +339,7 @@ const Footprint &Footprints::get(Value handle) {
         start ? Choices{{Interval::of(*start)}} : findStarts(handle, 0);
     footprint.bytes =
         plain ? type->bytes() : Window::of(handle, handles).getWidth();
+    clipToParent(handle, footprint);
   } else {
     footprint.starts = anywhere();
   }

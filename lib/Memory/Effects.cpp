@@ -71,14 +71,6 @@ Value pto::getElementwiseResult(const Instruction &op) {
   return result;
 }
 
-/// The library falls back on it for scratch that A3 needs and A5 does not.
-bool pto::mayUseLibraryScratch(const Instruction &op) {
-  std::optional<unsigned> slot = op.spec().findSlot("tmp");
-  return slot && !op.operand(*slot) && op.role(*slot) == Role::Scratch &&
-         Instruction(op.getOperation(), Chip::get(Arch::A5)).role(*slot) ==
-             Role::None;
-}
-
 bool pto::haveSameElements(Value a, Value b) {
   auto getGeometry = [](Value tile) {
     auto type = cast<TileBufType>(tile.getType());

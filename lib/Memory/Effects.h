@@ -17,9 +17,6 @@ bool overwritesAll(const Instruction &op, Value written,
 /// on operands that the record does not keep apart; null if there is none.
 Value getElementwiseResult(const Instruction &op);
 
-/// Whether the call may work in the part of vec that A3's library keeps.
-bool mayUseLibraryScratch(const Instruction &op);
-
 /// Whether two tiles have their elements at the same offsets, and no sign of
 /// different valid shapes.
 bool haveSameElements(Value a, Value b);

@@ -12,6 +12,7 @@
 #include "Effects.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "pto/Analysis/Handles.h"
+#include "pto/Analysis/LibraryScratch.h"
 #include "pto/Analysis/Ranges.h"
 #include "pto/Analysis/ValueFlow.h"
 #include "pto/Dialect/Attributes.h"

@@ -174,6 +174,10 @@ void Script::trace(Value value, bool isNumber) {
     if (modulus && *modulus > 0 && *modulus <= maxPeriod)
       period = std::min(std::lcm(period, *modulus + isa<arith::AndIOp>(op)),
                         maxCommonPeriod);
+    if (isa<arith::CmpIOp>(op))
+      for (Value operand : op->getOperands())
+        if (!getConstant(operand))
+          tested.insert(operand);
     // Like tests of values that never change have the same outcome.
     auto isStable = [&](Value input) {
       return getConstant(input) ||
@@ -209,6 +213,16 @@ void Script::trace(Value value, bool isNumber) {
 /// A loop that steers is tried with each trip count up to two whole periods.
 void Script::sampleBounds() {
   for (auto [value, isNumber] : steering) {
+    // So is a loop whose bound is tested, as when it is drained only if it ran.
+    if (isTested(value) && !scf::getForInductionVarOwner(value))
+      for (Operation *user : value.getUsers())
+        if (auto loop = dyn_cast<scf::ForOp>(user);
+            loop && loop.getUpperBound() == value)
+          if (std::optional<int64_t> first = getConstant(loop.getLowerBound()))
+            samples.try_emplace(
+                value,
+                SmallVector<int64_t>{*first, int64_t(uint64_t(*first) + 1),
+                                     llvm::maxIntN(31)});
     scf::ForOp loop = scf::getForInductionVarOwner(value);
     if (!loop)
       continue;

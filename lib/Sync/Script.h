@@ -50,6 +50,8 @@ public:
   Value getRepresentative(Value condition) const;
   /// Whether the outcome of `condition` stays of interest to the end.
   bool isLasting(Value condition) const { return lasting.contains(condition); }
+  /// Whether a comparison that steers has `value` as an operand.
+  bool isTested(Value value) const { return tested.contains(value); }
   /// The numbers to try for a steering value that cannot be computed.
   ArrayRef<int64_t> getSamples(Value value) const;
   /// The arguments that are not negative if `condition` is false.
@@ -82,7 +84,7 @@ private:
   DenseMap<Value, SmallVector<int64_t>> samples;
   DenseMap<std::tuple<unsigned, Value, Value>, Value> comparisons;
   DenseMap<Value, ArgumentSet> signTests;
-  DenseSet<Value> lasting;
+  DenseSet<Value> lasting, tested;
   DenseMap<Operation *, Line> functions;
   int64_t period = 2;
   unsigned numLines = 0;

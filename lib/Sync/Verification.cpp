@@ -49,6 +49,9 @@ private:
   void sample(Value value, Paths &paths);
   /// Splits `paths` by `condition`, and returns those on which it is false.
   Paths split(Value condition, Paths &paths);
+  /// Returns the paths on which `loop` may not run, and keeps those on which it
+  /// may.
+  Paths splitOffEmptyRuns(scf::ForOp loop, Paths &paths);
   void assign(ValueRange targets, ValueRange sources, Paths &paths);
   void forget(ValueRange values, Paths &paths);
   /// Joins `paths` into `seen`, and keeps those that brought something new.
@@ -112,6 +115,22 @@ Paths Walker::split(Value condition, Paths &paths) {
       paths.push_back(std::move(path));
   }
   return otherwise;
+}
+
+Paths Walker::splitOffEmptyRuns(scf::ForOp loop, Paths &paths) {
+  // Numbers count only if a flag depends on a test of the bound.
+  if (!script.isTested(loop.getUpperBound()))
+    return paths;
+  sample(loop.getUpperBound(), paths);
+  Paths empty;
+  llvm::erase_if(paths, [&](const Path &path) {
+    std::optional<int64_t> first = path.lookup(loop.getLowerBound()),
+                           end = path.lookup(loop.getUpperBound());
+    if (!first || !end || *first >= *end)
+      empty.push_back(path);
+    return first && end && *first >= *end;
+  });
+  return empty;
 }
 
 void Walker::assign(ValueRange targets, ValueRange sources, Paths &paths) {
@@ -301,7 +320,8 @@ void Walker::runLoop(const Line &line, Paths &paths) {
   Paths current = std::exchange(paths, {});
   auto whileLoop = dyn_cast<scf::WhileOp>(line.op);
   if (!whileLoop && trips.low == 0)
-    leave(current, carried, paths);
+    leave(splitOffEmptyRuns(cast<scf::ForOp>(line.op), current), carried,
+          paths);
   for (keepNew(memory.heads, current); !current.empty() && trips.high > 0;
        keepNew(memory.heads, current)) {
     if (whileLoop) {

@@ -44,7 +44,10 @@ inline std::string describe(const Access &earlier, const Access &later,
   if (isNumber(first) || isNumber(second))
     prefix = "%";
   if (first.empty() && second.empty())
-    return (modes::MemoryMode[later.bytes->memory].spelling + " memory").str();
+    return later.bytes->memory == Memory::GM
+               ? "global memory"
+               : (modes::MemoryMode[later.bytes->memory].spelling + " memory")
+                     .str();
   if (first.empty() || second.empty() || first == second)
     return (prefix + (first.empty() ? second : first)).str();
   return (prefix + first + " and " + prefix + second).str();

@@ -88,6 +88,7 @@ private:
   Choices findOwnStarts(Value tile, unsigned depth);
   Choices findBoundStarts(Operation *binding, Memory memory);
   Choices findAddresses(Value address);
+  void clipToParent(Value tile, Footprint &footprint);
   Choices getSlots(Value pipe, Memory memory);
   std::optional<Linear> countPops(Operation *pop);
 

@@ -6,6 +6,7 @@ import random
 
 TILE = "!pto.tile_buf<vec, 8x32xf32>"
 ROW = "!pto.tile_buf<vec, 1x32xf32>"
+VALID_ROW = "!pto.tile_buf<vec, 8x32xf32, valid=1x32>"
 VIEW = "!pto.tensor_view<?x?xf32>"
 ARGUMENTS = "%a: !pto.ptr<f32>, %b: !pto.ptr<f32>, %dice: !pto.ptr<i64>, %n: index, %m: index"
 VECTOR = "attributes {pto.kernel_kind = #pto.kernel_kind<vector>}"
@@ -16,7 +17,8 @@ HELPER = f"""func.func private @spill(%tile: {TILE}, %to: !pto.ptr<f32>) {VECTOR
 %c32 = arith.constant 32 : index
 %view = pto.make_tensor_view %to, shape = [%c8, %c32], strides = [%c32, %c1] : {VIEW}
 %c0 = arith.constant 0 : index
-%part = pto.partition_view %view, offsets = [%c0, %c0], sizes = [%c8, %c32] : {VIEW} -> !pto.partition_tensor_view<8x32xf32>
+%part = pto.partition_view %view, offsets = [%c0, %c0], sizes = [%c8, %c32]
+    : {VIEW} -> !pto.partition_tensor_view<8x32xf32>
 pto.tabs ins(%tile : {TILE}) outs(%tile : {TILE})
 pto.tstore ins(%tile : {TILE}) outs(%part : !pto.partition_tensor_view<8x32xf32>)
 return
@@ -111,9 +113,14 @@ class Kernel:
     def transfer(self, loads: bool) -> None:
         tile, kind, rows = self.tile(), TILE, 8
         if self.random.random() < 0.2:
-            row = self.arithmetic("remui", self.counter(), 8)
-            tile = self.define(f"pto.subview {tile}[{row}, %c0] sizes [1, 32] : {TILE} -> {ROW}")
-            kind, rows = ROW, 1
+            row = self.arithmetic("remui", self.random.choice([self.counter, self.dice])(), 8)
+            # Front ends also give a row the size of its tile, and make only the row valid.
+            size, kind = self.random.choice([(1, ROW), (8, VALID_ROW)])
+            tile = self.define(
+                f"pto.subview {tile}[{row}, %c0] sizes [{size}, 32] valid [%c1, %c32]"
+                f" : {TILE} -> {kind}"
+            )
+            rows = 1
         part = f"!pto.partition_tensor_view<{rows}x32xf32>"
         view = self.random.choice("aaab" if loads else "bbbbba")
         window = self.define(
@@ -159,8 +166,8 @@ class Kernel:
         swapped = [counter + "_ping", counter + "_pong"] if self.random.random() < 0.2 else []
         if swapped:
             one, other = self.random.sample(self.tiles, 2)
-            head = (f"{counter}_out:2 = {head} iter_args({swapped[0]} = {one}, {swapped[1]} = {other})"
-                    f" -> ({TILE}, {TILE})")
+            head = (f"{counter}_out:2 = {head}"
+                    f" iter_args({swapped[0]} = {one}, {swapped[1]} = {other}) -> ({TILE}, {TILE})")
         self.lines.append(head + " {")
         outer, self.tiles = self.tiles, self.tiles + swapped * len(self.tiles)
         self.counters.append(counter)
@@ -176,7 +183,8 @@ class Kernel:
         self.lines.append(f"{name} = scf.while ({name}_k = %c0) : (index) -> index {{")
         self.block(depth + 1, self.random.choice([0, 0, 2]))
         goes_on = self.define(f"arith.cmpi slt, {name}_k, %n : index")
-        self.lines += [f"scf.condition({goes_on}) {name}_k : index", "} do {", f"^bb0({name}_i: index):"]
+        self.lines += [f"scf.condition({goes_on}) {name}_k : index", "} do {"]
+        self.lines.append(f"^bb0({name}_i: index):")
         self.counters.append(f"{name}_i")
         self.block(depth + 1, self.random.randrange(5))
         following = self.arithmetic("addi", self.counters.pop(), 1)
@@ -188,7 +196,8 @@ class Kernel:
         for _ in range(length):
             self.random.choices(
                 [lambda: self.transfer(True), lambda: self.transfer(False), self.compute, self.rare,
-                 lambda: self.branch(depth), lambda: self.loop(depth), lambda: self.while_loop(depth)],
+                 lambda: self.branch(depth), lambda: self.loop(depth),
+                 lambda: self.while_loop(depth)],
                 [4, 3, 4, 0.6, nesting * 0.7, nesting, nesting * 0.1],
             )[0]()
         if yields:

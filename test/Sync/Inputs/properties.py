@@ -48,7 +48,8 @@ def check_removed(seed: int, arch: str) -> int:
         if fault := find_fault(text, arch):
             done = ptoas(text, arch, "--verify-sync")
             expected = "race on" if "race in" in fault else "event id"
-            assert done.returncode == 1 and expected in done.stderr, f"seed {seed} {fault}\nwithout {victim}"
+            noticed = done.returncode == 1 and expected in done.stderr
+            assert noticed, f"seed {seed} {fault}\nwithout {victim}"
             needed += 1
     return needed
 

@@ -12,13 +12,13 @@ from typing import Any
 PIPES = ("S", "V", "MTE2", "MTE3")
 VALUE = re.compile(r"%[\w#]+")
 ARITHMETIC = {
-    "addi": operator.add, "subi": operator.sub, "muli": operator.mul, "ori": operator.or_, "maxsi": max,
-    "divui": operator.floordiv, "remui": lambda a, b: a % 2**64 % b,
+    "addi": operator.add, "subi": operator.sub, "muli": operator.mul, "ori": operator.or_,
+    "maxsi": max, "divui": operator.floordiv, "remui": lambda a, b: a % 2**64 % b,
     "divsi": lambda a, b: int(a / b), "remsi": lambda a, b: a - int(a / b) * b,
     "index_cast": int, "index_castui": int, "select": lambda test, a, b: a if test else b,
 }
-# The pipe of each op, and whether it writes each of its tiles and views.
-ACCESSES = {"tload": ("MTE2", (False, True)), "tstore": ("MTE3", (False, True)), "tabs": ("V", (False, True))}
+# The pipes of the ops that read their first operand and write their second.
+COPIES = {"tload": "MTE2", "tstore": "MTE3", "tabs": "V"}
 
 
 class Fault(Exception):
@@ -43,7 +43,8 @@ def parse(text: str) -> dict[str, Op]:
             stack[-1].regions.append([]) if line.endswith("{") else stack.pop()
         elif match := re.match(r"(?:(%\w+)(?::(\d+))? = )?([\w.^]+)(.*)", line):
             result, count, name, rest = match.groups()
-            results = [f"{result}#{i}" for i in range(int(count))] if count else [result] * bool(result)
+            results = [result] if result and not count else []
+            results += [f"{result}#{i}" for i in range(int(count or 0))]
             op = Op(line, name.split(".")[-1], results, VALUE.findall(rest))
             stack[-1].regions[-1].append(op)
             if line.endswith("{"):
@@ -68,7 +69,8 @@ class Core:
 
     def view(self, pipe: str) -> dict[str, int]:
         """The scalar pipe issues all work, so its waits hold for every pipe."""
-        return {other: max(self.known[pipe][other], self.known["S"][other] * (other != "S")) for other in PIPES}
+        own, scalar = self.known[pipe], {**self.known["S"], "S": 0}
+        return {other: max(own[other], scalar[other]) for other in PIPES}
 
     def execute(self, op: Op, pipe: str, accesses: list[tuple[str, int, bool]]) -> None:
         """Each access has a memory, a bit per float, and whether it writes."""
@@ -93,7 +95,8 @@ class Core:
         if op.name == "barrier":
             self.known[pipes[0]][pipes[0]] = self.issued[pipes[0]]
             return
-        key = (pipes[0], pipes[1], operands[0] if operands else int(op.text.split("EVENT_ID")[1][0]))
+        event = operands[0] if operands else int(op.text.split("EVENT_ID")[1][0])
+        key = (pipes[0], pipes[1], event)
         if (key in self.flags) == op.name.startswith("set") or not 0 <= key[2] < 8:
             raise Fault(f"flag {key} is set twice, not set, or out of range at {op.text}")
         if op.name.startswith("set"):
@@ -141,11 +144,10 @@ class Core:
             return rows(first[0], operands[1] * first[3] + operands[2], operands[3], first[3])
         if name == "call":
             return self.call(re.findall(r"@(\w+)", op.text)[0], operands)
-        if name in ACCESSES:
-            pipe, writing = ACCESSES[name]
-            return self.execute(op, pipe, [
+        if name in COPIES:
+            return self.execute(op, COPIES[name], [
                 (memory, sum((2**32 - 1) << row * pitch for row in range(count)) << start, writes)
-                for (memory, start, count, pitch), writes in zip(operands, writing)
+                for (memory, start, count, pitch), writes in zip(operands, (False, True))
             ])
         if name in ("tgetval", "tsetval"):
             tile = first if name == "tgetval" else operands[2]
@@ -179,7 +181,7 @@ def find_fault(text: str, arch: str) -> str | None:
         try:
             core.call("kernel", ["a", "b", "dice", n, m])
             if core.flags or core.known["S"]["MTE3"] < core.issued["MTE3"]:
-                raise Fault(f"stores are running, or flags {list(core.flags)} are set, at the return")
+                raise Fault(f"returns with running stores or set flags {list(core.flags)}")
         except Fault as fault:
             return f"with n = {n} and m = {m}: {fault}"
     return None
