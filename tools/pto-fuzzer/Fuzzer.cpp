@@ -70,15 +70,20 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
 
 extern "C" size_t LLVMFuzzerMutate(char *data, size_t size, size_t maxSize);
 
-/// Splits `text` into lines, or into words and the characters between them.
+/// Splits `text` into lines, or else into numbers, words and single characters.
 static SmallVector<StringRef> split(StringRef text, bool byLine) {
   auto isInWord = [](char c) {
     return llvm::isAlnum(c) || StringRef("%@._").contains(c);
   };
   SmallVector<StringRef> pieces;
   while (!text.empty()) {
-    size_t length =
-        byLine ? text.find('\n') + 1 : text.take_while(isInWord).size();
+    size_t length = 0;
+    if (byLine)
+      length = text.find('\n') + 1;
+    else if (llvm::isDigit(text[0]))
+      length = text.take_while(llvm::isDigit).size();
+    else if (text[0] != 'x') // As in `16x16xf32`.
+      length = text.take_while(isInWord).size();
     pieces.push_back(text.take_front(std::max<size_t>(length, 1)));
     text = text.drop_front(pieces.back().size());
   }
