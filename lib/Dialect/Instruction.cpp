@@ -46,8 +46,9 @@ int64_t Setting::value() const {
   if (const ModeCase *chosen = choice())
     return chosen->value;
   if (auto number = dyn_cast_if_present<IntegerAttr>(given))
-    return isSwitch() ? number.getValue().getBoolValue()
-                      : number.getValue().trySExtValue().value_or(INT64_MAX);
+    return isSwitch() || number.getValue().isZero()
+               ? number.getValue().getBoolValue()
+               : number.getValue().trySExtValue().value_or(INT64_MAX);
   int64_t number = 0;
   return spec->defaultSpelling.getAsInteger(10, number) ? 0 : number;
 }

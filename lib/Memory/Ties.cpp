@@ -77,9 +77,9 @@ static void checkContents(const Group &group, const Liveness &liveness) {
       for (Span span : liveness.roots[root].live)
         spans.push_back({address, span.begin, span.end, root});
   llvm::sort(spans);
-  for (auto [earlier, later] : llvm::zip(spans, llvm::drop_begin(spans))) {
-    auto [address, begin, end, root] = earlier;
-    auto [nextAddress, nextBegin, nextEnd, nextRoot] = later;
+  for (size_t next = 1; next < spans.size(); ++next) {
+    auto [address, begin, end, root] = spans[next - 1];
+    auto [nextAddress, nextBegin, nextEnd, nextRoot] = spans[next];
     if (address != nextAddress || nextBegin > end)
       continue;
     emitWarning(group.cause->getLoc(), "'")
