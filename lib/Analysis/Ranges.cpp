@@ -66,7 +66,7 @@ std::optional<Bounds> Ranges::compute(Operation *op) {
     return std::nullopt;
   if (isa<DivSIOp>(op) || (isa<DivUIOp>(op) && a.min >= 0))
     return Bounds{std::min(a.min / b.min, a.min / b.max),
-                 std::max(a.max / b.min, a.max / b.max)};
+                  std::max(a.max / b.min, a.max / b.max)};
   if (isa<RemSIOp, RemUIOp>(op))
     return Bounds{isa<RemSIOp>(op) && a.min < 0 ? 1 - b.max : 0, b.max - 1};
   return std::nullopt;

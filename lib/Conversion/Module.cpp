@@ -134,15 +134,20 @@ const CppType *ModuleState::getParameterType(func::FuncOp function,
                  function.getLoc());
 }
 
+void pto::eraseNested(Operation *op) {
+  op->dropAllReferences();
+  op->walk([](Operation *nested) { nested->erase(); });
+}
+
 LogicalResult pto::lowerToEmitC(ModuleOp module, const LoweringOptions &options,
-                                std::vector<Mark> &marks) {
+                                std::vector<Mark> &marks, Discard discard) {
   ModuleState state(module, options);
   SmallVector<func::FuncOp> functions(module.getOps<func::FuncOp>());
   for (func::FuncOp function : functions)
     if (failed(lowerFunction(function, state, marks)))
       return failure();
   for (func::FuncOp function : functions)
-    function.erase();
+    discard(function);
 
   auto builder = OpBuilder::atBlockBegin(module.getBody());
   Location loc = module.getLoc();

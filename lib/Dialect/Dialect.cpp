@@ -1,5 +1,4 @@
-//===- Dialect.cpp - Registers the dialect; parses its types and attributes
-//===//
+//===- Dialect.cpp - Registers ops, types and attributes ------------------===//
 
 #include "pto/Dialect/Dialect.h"
 

@@ -55,13 +55,18 @@ static bool needsMap(const Options &options) {
   return options.sourceMap || options.report;
 }
 
+static auto getDiscard(const Options &options) {
+  return options.skipTeardown ? +[](Operation *op) { op->remove(); }
+                              : eraseNested;
+}
+
 static LogicalResult lower(ModuleOp module, Job &job) {
   const Options &options = job.options;
   return lowerToEmitC(
       module,
       {.markAllLines = needsMap(options) || options.lineDirectives,
        .hasAutomaticSync = options.insertSync || options.barrierAllSync},
-      job.marks);
+      job.marks, getDiscard(options));
 }
 
 static LogicalResult emit(ModuleOp module, Job &job) {
@@ -71,7 +76,7 @@ static LogicalResult emit(ModuleOp module, Job &job) {
                      {options.nameHints, options.provenance,
                       options.lineDirectives,
                       needsMap(options) ? &job.sourceMap : nullptr},
-                     job.outputs.code)))
+                     job.outputs.code, getDiscard(options))))
     return failure();
   if (options.sourceMap)
     job.outputs.sourceMap = job.sourceMap.toJSON(input);

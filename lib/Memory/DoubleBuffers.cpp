@@ -1,5 +1,4 @@
-//===- DoubleBuffers.cpp - A second slot for tiles that cross pipes in a loop
-//===//
+//===- DoubleBuffers.cpp - A second slot for tiles in loops ---------------===//
 
 #include "DoubleBuffers.h"
 

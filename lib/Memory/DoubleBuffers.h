@@ -1,5 +1,4 @@
-//===- DoubleBuffers.h - A second slot for tiles that cross pipes in a loop -*-
-// C++ -*-===//
+//===- DoubleBuffers.h - A second slot for tiles in loops -------*- C++ -*-===//
 //
 // With one address, each trip's load must wait for the last trip's compute.
 //

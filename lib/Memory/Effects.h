@@ -1,5 +1,4 @@
-//===- Effects.h - What an op leaves of the tiles that it writes -*- C++
-//-*-===//
+//===- Effects.h - What an op leaves of a tile ------------------*- C++ -*-===//
 
 #ifndef PTO_MEMORY_EFFECTS_H
 #define PTO_MEMORY_EFFECTS_H

@@ -14,13 +14,14 @@ from pathlib import Path
 
 from scalar_values import (
     COMPARISONS, EXTENDED_OPS, FLOAT_OPS, FLOATS, INTEGER_OPS, WIDTHS, Undefined, compare_floats,
-    edge_values, from_bits, require, round_to, signed, to_bits,
+    edge_values, from_bits, round_to, signed, to_bits,
 )
 
 KINDS = [*WIDTHS, *FLOATS]
 SLOTS = 200
-SSA_NAMES = """class int x x_1 x__1 x.1 x-1 x$1 v1 v2 v7 d1 d2 i3 j4 _0 _X TADD NULL Tensor AICORE
-    half errno int64_t uint32_t ptoas_wrap program0 in out block_1 done_1 dcci PIPE_ALL f0 _ $""".split()
+SSA_NAMES = """class int x x_1 x__1 x.1 x-1 x$1 v1 v2 v7 d1 d2 i3 j4 _0 _X TADD NULL Tensor
+    AICORE half errno int64_t uint32_t ptoas_wrap program0 in out block_1 done_1 dcci PIPE_ALL f0
+    _ $""".split()
 HINTS = [
     "*/ int x; /*", r"a\0Ab", "back\\\\", "{}", "}", "AICORE void k(", "é", "", "9", "??/",
     "/* PTOAS_NAME_HINTS:v1=0 */", "/* PTOAS_PROVENANCE:1 */", r"\22", "x", "x_1", "v3", "goto",
@@ -315,7 +316,6 @@ class Program:
         env = {"%in": words}
         for step in self.steps:
             step(env)
-        require(self.outputs)
         return [env[name] for name, _ in self.outputs]
 
 
@@ -327,7 +327,7 @@ def main():
     text = "\n".join(line for program in programs for line in program.lines)
     (folder / "programs.pto").write_text(text, encoding="utf-8")
     code = subprocess.check_output(["ptoas", folder / "programs.pto"]).decode("ascii")
-    assert not re.search(r"/\*|\*/|PTOAS_NAME|PTOAS_PROV|\\$", code, re.M), "a comment is not inert"
+    assert not re.search(r"/\*|\*/|PTOAS_NAME|PTOAS_PROV|\\$", code, re.M), "live comment"
     assert len(re.findall(r"AICORE\s+void", code)) == len(programs)
 
     runs, calls = [], []

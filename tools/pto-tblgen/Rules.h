@@ -1,5 +1,4 @@
-//===- Rules.h - The rules of an op record, as code and as prose -*- C++
-//-*-===//
+//===- Rules.h - Rules of a record, as code and prose -----------*- C++ -*-===//
 
 #ifndef TOOLS_PTO_TBLGEN_RULES_H
 #define TOOLS_PTO_TBLGEN_RULES_H

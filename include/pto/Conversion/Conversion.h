@@ -15,14 +15,22 @@ struct LoweringOptions {
   bool hasAutomaticSync = false;
 };
 
+/// Takes a function that has served out of its module.
+using Discard = function_ref<void(Operation *)>;
+
+/// Erases innermost first. `Operation::erase` takes time quadratic in the depth
+/// of nesting.
+void eraseNested(Operation *op);
+
 /// Replaces every function by an `emitc.func` with markers that index `marks`.
 LogicalResult lowerToEmitC(ModuleOp module, const LoweringOptions &options,
-                           std::vector<Mark> &marks);
+                           std::vector<Mark> &marks, Discard discard);
 
-/// Prints a lowered module, one function at a time, through the post-processor.
+/// Prints a lowered module, one function at a time, through the post-processor,
+/// and leaves it empty.
 LogicalResult emitCpp(ModuleOp module, ArrayRef<Mark> marks,
                       StringRef inputName, const NamingOptions &options,
-                      std::string &output);
+                      std::string &output, Discard discard);
 
 } // namespace mlir::pto
 

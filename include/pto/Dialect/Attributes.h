@@ -1,5 +1,4 @@
-//===- Attributes.h - Attributes of modules, functions and source text -*- C++
-//-*-===//
+//===- Attributes.h - Attributes of modules and functions -------*- C++ -*-===//
 
 #ifndef PTO_DIALECT_ATTRIBUTES_H
 #define PTO_DIALECT_ATTRIBUTES_H

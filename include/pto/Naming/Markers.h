@@ -1,5 +1,4 @@
-//===- Markers.h - Binds emitted variables and lines to their source -*- C++
-//-*-===//
+//===- Markers.h - Binds emitted code to its source -------------*- C++ -*-===//
 //
 // A marker is a comment in the EmitC IR, on the line after the one that it
 // describes:

@@ -1,5 +1,4 @@
-//===- SourceMap.h - Where each line and name of the output came from -*- C++
-//-*-===//
+//===- SourceMap.h - Where the output came from -----------------*- C++ -*-===//
 
 #ifndef PTO_NAMING_SOURCEMAP_H
 #define PTO_NAMING_SOURCEMAP_H

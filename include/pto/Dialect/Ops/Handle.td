@@ -50,6 +50,7 @@ def AllocTileOp : AllocOp<"alloc_tile", "Makes a tile, at a given or a planned a
 }
 def AllocMultiTileOp
     : AllocOp<"alloc_multi_tile", "Makes consecutive tiles of one type.", MultiTile> {
+  let isMadeByPasses = true;
   let rules = [Expect<"resultTile(op)->compact != Compact::RowPlusOne", "slots without compact=row_plus_one">];
   let example = "%slots = $op : !pto.multi_tile_buf<vec, 32x64xf32, count=2>";
 }
@@ -69,6 +70,7 @@ def DeclareGlobalOp : DeclareOp<"declare_global", "Makes a view that a pipe will
 }
 
 def MultiTileGetOp : DerivedOp<"multi_tile_get", "Selects one slot of a multi-buffer.", Tile> {
+  let isMadeByPasses = true;
   let slots = [Val<"source", MultiTile>, Val<"slot", Idx>];
   let syntax = "$source `[` $slot `]` attr-dict `:` type($source) `->` type($result)";
   defvar whole = "cast<MultiTileBufType>(source.type())";
