@@ -62,16 +62,28 @@ static bool precedes(const Unfinished &a, const Unfinished &b) {
   return a.getKey() < b.getKey();
 }
 
-/// Of entries with one key, only what all know is known.
+/// Of entries with one key, keeps the least known. Those that different flags
+/// know of stay apart, since a wait for both finishes either.
 static void mergeEqual(SmallVectorImpl<Unfinished> &entries) {
-  size_t kept = 0;
-  for (const Unfinished &each : entries) {
-    if (kept > 0 && entries[kept - 1].getKey() == each.getKey())
-      entries[kept - 1].knownTo &= each.knownTo;
-    else
-      entries[kept++] = each;
+  auto isWithin = [](const Unfinished &a, const Unfinished &b) {
+    return (a.knownTo & b.knownTo) == a.knownTo;
+  };
+  Unfinished *group = entries.begin(), *kept = group;
+  for (Unfinished each : entries) {
+    if (group != kept && group->getKey() != each.getKey())
+      group = kept;
+    if (std::any_of(group, kept,
+                    [&](const Unfinished &old) { return isWithin(old, each); }))
+      continue;
+    kept = std::remove_if(group, kept, [&](const Unfinished &old) {
+      return isWithin(each, old);
+    });
+    if (kept - group == numEventIds)
+      while (kept != group)
+        each.knownTo &= (--kept)->knownTo;
+    *kept++ = each;
   }
-  entries.truncate(kept);
+  entries.erase(kept, entries.end());
 }
 
 void Path::normalise() {

@@ -88,12 +88,14 @@ bool Referee::mayMeet(const Unfinished &earlier, const Access &later,
         path.natural);
   Operation *loop = earlier.loop->op;
   Lag lag = {hazards.getDepth(loop->getBlock()) + 1, Interval::of(earlier.age)};
-  if (earlier.age < oldAge || hazards.getPeriod(access, access, loop) > 1)
-    return hazards.mayMeet(access, later, lag, path.natural);
-  lag.iterations.high = Interval::unbounded;
+  if (earlier.age == oldAge && hazards.getPeriod(access, access, loop) == 1)
+    lag.iterations.high = Interval::unbounded;
+  if (!hazards.mayMeet(access, later, lag, path.natural))
+    return false;
+  // One lag may lie beyond the loop's end, and a range of them hide that each
+  // is apart.
   Meeting meeting = hazards.findMeeting(access, later, loop);
-  return (meeting.distance || (meeting.assumed & ~path.natural)) &&
-         hazards.mayMeet(access, later, lag, path.natural);
+  return meeting.distance || (meeting.assumed & ~path.natural);
 }
 
 static std::string describeRace(const Access &earlier, const Access &later,
