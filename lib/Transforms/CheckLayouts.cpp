@@ -20,7 +20,8 @@ static bool suits(const TileInfo &tile, Layout view, bool isLoad, bool isA5) {
   bool isND = view == Layout::ND, isDN = view == Layout::DN;
   if (tile.memory == Memory::Acc)
     return isND || view == Layout::NZ;
-  if (!isLoad && (tile.rows == 1 || tile.cols == 1))
+  if (!isLoad && (tile.rows == 1 || tile.cols == 1) &&
+      (tile.isRowMajor() || !tile.isBoxed()))
     return true;
   bool rearranges = isLoad && tile.memory == Memory::Mat;
   if (!tile.isBoxed())
@@ -46,13 +47,22 @@ static void checkTransfer(const Instruction &op, Handles &handles) {
     if (!view.isView())
       continue;
     Layout layout = handles.getLayout(view.value());
-    if (suits(tile.getInfo(), layout, op.role(slot) == Role::Read,
+    // Rows and columns become boxes one matrix at a time.
+    ArrayRef<int64_t> shape = cast<ViewType>(view.type()).getShape();
+    bool isBatch = shape.size() > 2 &&
+                   llvm::any_of(shape.drop_back(2),
+                                [](int64_t extent) { return extent != 1; });
+    bool needsMatrix =
+        tile->memory == Memory::Mat && tile->isBoxed() && layout <= Layout::DN;
+    if (!(isBatch && needsMatrix) &&
+        suits(tile.getInfo(), layout, op.role(slot) == Role::Read,
               op.chip().isA5()))
       continue;
     emitWarning(op->getLoc())
         << "'" << op->getName() << "' op expects the layout of " << view.name()
         << " to suit its tile, found " << modes::LayoutMode[layout].spelling
-        << " and " << Type(tile) << "; pto-isa may refuse the call";
+        << " for " << view.type() << " and " << Type(tile)
+        << "; pto-isa may refuse the call";
     return;
   }
 }

@@ -23,6 +23,8 @@ def TLoadOp : LoadOp<"tload", "Copies global memory into a tile."> {
       InMemory<["dst"], ["Vec", "Mat", "Scaling"]>, Warn<[InMemory<["dst"], ["Vec", "Mat"]>]>,
       Where<"dst.in(Vec)", "in vec memory", [LaidOut<["dst"], ["ND", "DN", "NZ"]>]>,
       Where<"dst.in(Mat) && dst->fractal != 32", "in mat memory", [LaidOut<["dst"], ["ND", "DN", "NZ", "ZN"]>]>,
+      Where<"dst.in(Mat) && dst->fractal == 512 && dst->isBoxed()", "into boxes",
+            [Warn<[SameElement<"dst", ["src"]>]>]>,
       Holding<"dst", Longs, [Unboxed<["dst"]>, OnA5<[Expect<"dst->pad <= Pad::Zero", "a pad of null or zero">]>]>,
       OnA3<[Where<"dst.in(Vec) && isND(dst)", "if row-major in vec memory", [Expect<"dst->rows < 4096", "dst to have fewer than 4096 rows">]>]>,
       OnA5<[Where<"dst.in(Vec) && isND(dst) && !isEmpty(dst)", "if row-major in vec memory", [Warn<[FillsWindow<"dst", "src">]>]>]>];
@@ -35,7 +37,10 @@ def TPrefetchOp : LoadOp<"tprefetch", "Loads into a tile to warm the cache."> {
 def Relu : Choice<"reluPreMode", ReluMode, "no_relu">;
 def AccToVec : Choice<"accToVecMode", AccToVecMode>;
 def ScaleTile : Labelled<"fp ", Maybe<In<"fp">>>;
-def ScaleScalar : Maybe<Val<"preQuantScalar", Int64>>;
+def ScaleScalar : Maybe<Val<"preQuantScalar", Int64>> {
+  // pto-isa would take an int64_t for an event to wait for.
+  string argument = ", uint64_t($preQuantScalar)";
+}
 
 // The fixpipe, which empties accumulators, can scale, convert and rectify.
 defvar unscaled = "(!fp.in(Scaling) && !preQuantScalar)";
@@ -57,10 +62,11 @@ class StoreOp<string name, string text> : PTO_Op<name, text> {
                   Relu, Choice<"layout", LayoutMode>];
   let typed = "src";
   let pipes = "getMovePipe(src.memory(), GM)";
-  let callWhen = [When<"fp",
+  defvar plain = "TSTORE<$stPhase, $src:type, $dst:type, $atomicType, $reluPreMode>($dst, $src";
+  let callWhen = [When<"preQuantScalar", !strconcat(plain, ScaleScalar.argument, ")")>,
+                  When<"fp",
       "TSTORE_FP<$src:type, $dst:type, $fp:type, $atomicType, $reluPreMode>($dst, $src, $fp)">];
-  let call = "TSTORE<$stPhase, $src:type, $dst:type, $atomicType, $reluPreMode>"
-             "($dst, $src, $preQuantScalar)";
+  let call = plain # ")";
   let a3 = Numbers # Longs;
   let a5 = Numbers # Longs # Narrow;
   let rules = [
@@ -109,18 +115,23 @@ def FromAccumulator : All<[
                   SameElement<"src", ["dst"]>, LaidOut<["dst"], ["ND", "NZ"]>]>]>]>,
         Quantises<[QuantisesOnA5]>]>]>;
 
+def OperandElements : OneOf<["dst"], [eI8] # AllFloats # Narrow>;
 def IntoOperand : Between<"Mat", ["Left", "Right"], [
     SameElement<"src", ["dst"]>, OnA3<[OneOf<["dst"], [eI8] # AllFloats>]>,
-    OneOf<["dst"], [eI8] # AllFloats # Narrow>,
+    OperandElements,
     Warn<[Expect<"isNZ(src) || isZN(src) || (src->rows == 1 && src->isRowMajor() && dst.in(Left))",
                  "src to be col_major/row_major, row_major/col_major, or one row for left">,
           Expect<"dst.in(Left) ? dst->slayout == SLayout::RowMajor : isZN(dst)",
-                 "a left tile to have slayout=row_major, and a right tile row_major/col_major">]>]>;
+                 "a left tile to have slayout=row_major, and a right tile row_major/col_major">,
+          Expect<"src->rows > 1 || (src->isRowMajor() && src->bytes() % 512 == 0 && dst->bytes() % 512 == 0)",
+                 "a single row to be row-major and a multiple of 512 bytes">]>]>;
 
 // A copy between tiles. From an accumulator it may convert on the way.
 class CopyOp<string name, string text, string position, string callee = !toupper(name)>
     : PTO_Op<name, text> {
+  defvar plain = callee # "<$dst:type, $src:type, $accToVecMode, $reluPreMode>($dst, $src";
   list<When> scaledCalls = [
+      When<"preQuantScalar", !strconcat(plain, ScaleScalar.argument, position, ")")>,
       When<"fp && accToVecMode", callee # "<$dst:type, $src:type, $fp:type, $accToVecMode, "
                                           "$reluPreMode>($dst, $src, $fp" # position # ")">,
       When<"fp", callee # "_FP<$dst:type, $src:type, $fp:type, $reluPreMode>($dst, $src, $fp" #
@@ -132,12 +143,12 @@ class CopyOp<string name, string text, string position, string callee = !toupper
   // MX scales travel with their operands, not through the fixpipe.
   let pipesWhen = [When<"dst.isMxScale()", "MTE1">];
   let callWhen = scaledCalls;
-  let call = callee # "<$dst:type, $src:type, $accToVecMode, $reluPreMode>"
-                      "($dst, $src, $preQuantScalar" # position # ")";
+  let call = plain # position # ")";
   let a3 = Numbers # Longs;
   let a5 = Numbers # Longs # Narrow;
   let kindRules = [InMemory<["src"], ["Vec", "Mat", "Acc"]>, Route<"Acc", ["Mat", "Vec"]>,
-                   OnA3<[Route<"Vec", ["Vec"]>]>, Route<"Vec", ["Vec", "Mat"]>, FixpipeForms, FromAccumulator];
+                   OnA3<[Route<"Vec", ["Vec"]>]>, Route<"Vec", ["Vec", "Mat"]>,
+                   FixpipeForms, FromAccumulator];
 }
 
 // A third tile outside scaling memory makes a move pack MX exponents.
@@ -171,6 +182,11 @@ class MoveOp<string name, string text> : CopyOp<name, text, "", "TMOV"> {
       Route<"Mat", ["Left", "Right", "Bias", "Scaling"]>,
       Where<"a3 || src.in(Mat)", "on a3 or from mat", [SameShape<"src", ["dst"]>]>,
       Where<"src.in(Vec)", "from vec", [SameWidth<"src", ["dst"]>, OnA5<[Warn<[NoneOf<["src"], Longs>]>]>]>,
+      Between<"Vec", ["Mat"], [Warn<[
+          SameElement<"src", ["dst"]>, OperandElements,
+          Expect<"src->isRowMajor() || isNZ(src)", "src to be row-major or col_major/row_major">]>]>,
+      Between<"Vec", ["Vec"], [OnA5<[Where<"isND(src) && (isNZ(dst) || isZN(dst))", "into boxes", [
+          Warn<[OneOf<["src"], Bytes # [eI32] # AllFloats # Fp8 # Fp4>]>]>]>]>,
       IntoOperand,
       Between<"Mat", ["Bias"], [
           OneRow<["src"]>, OneOf<["src"], [eI32] # AllFloats>, Yields<eI32, [eI32]>,
@@ -196,6 +212,8 @@ class WindowOp<string name, string text, string part, string whole>
   let ownFlags = [ScalarDetour<"src.in(Vec) && dst.in(Vec)">];
   let familyRules = [
       InMemory<["fp"], ["Scaling"]>,
+      Warn<[Expect<part # "->rows <= " # whole # "->rows && " # part # "->cols <= " # whole # "->cols",
+                   part # " to have at most the rows and columns of " # whole>]>,
       Each<["indexRow", "indexCol"], "staticValue($_) >= 0", "not to be negative">,
       Expect<"staticValue(indexRow) <= " # whole # "->rows - " # part # "->validRows",
              "the window to end within the rows of " # whole>,
@@ -214,6 +232,8 @@ class WindowOp<string name, string text, string part, string whole>
 }
 def TExtractOp : WindowOp<"textract", "Copies a window out of a tile.", "dst", "src"> {
   let rules = [OnA3<[Route<"Mat", ["Left", "Right"]>]>, Route<"Mat", ["Left", "Right", "Scaling"]>, IntoOperand,
+               Between<"Vec", ["Mat"], [Warn<[OperandElements]>]>,
+               Between<"Acc", ["Mat", "Vec"], [Warn<[LaidOut<["dst"], ["ND", "NZ"]>]>]>,
                Between<"Mat", ["Scaling"], [Warn<[Expect<"dst.isMxScale()", "dst to hold f8E8M0 in boxes">]>]>];
 }
 def TInsertOp : WindowOp<"tinsert", "Copies a tile into a window of another.", "src", "dst"> {
@@ -222,6 +242,7 @@ def TInsertOp : WindowOp<"tinsert", "Copies a tile into a window of another.", "
                  scaledCalls;
   let rules = [
       InMemory<["src"], ["Vec", "Acc"]>, Between<"Acc", ["Mat"], [LaidOut<["dst"], ["NZ"]>]>,
+      Between<"Vec", ["Mat"], [Expect<"!isZN(src) || isZN(dst)", "a row_major/col_major src only with such a dst">]>,
       Form<"!tinsertMode || (a5 && src.in(Vec) && isNZ(src) && dst.in(Mat))",
            "tinsertMode only from a col_major/row_major vec tile to mat on a5">];
 }
