@@ -31,11 +31,20 @@ static FailureOr<SmallVector<Ring>> findRings(ModuleOp module,
   for (const PipeEnd &end : ends) {
     std::pair<Operation *, int64_t> key{nullptr, end.id.value_or(0) * 4 +
                                                      end["dir_mask"]};
-    for (Value operand : end.init->getOperands())
-      if (ReserveBufferOp buffer = findReservation(operand, symbols))
-        key = keys.try_emplace(
-                      buffer, key.first ? key : std::pair(&*buffer, int64_t(0)))
-                  .first->second;
+    for (Value operand : end.init->getOperands()) {
+      ReserveBufferOp buffer = findReservation(operand, symbols);
+      if (!buffer)
+        continue;
+      auto known =
+          keys.try_emplace(buffer,
+                           key.first ? key : std::pair(&*buffer, int64_t(0)))
+              .first->second;
+      if (key.first && known != key)
+        return end.init->emitError("expected both ends of a pipe to name the "
+                                   "same two buffers, found only ")
+               << buffer.getNameAttr() << " at the other end";
+      key = known;
+    }
     if (!key.first && !end.id && !end.init.setting("flag_base"))
       return end.init->emitError("expected a pipe with a flag_base, or with a "
                                  "reserved buffer that leads to its peer");
