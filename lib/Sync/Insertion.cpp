@@ -61,6 +61,10 @@ private:
                 : attr = ModeAttr::get(builder.getContext(), modes::PipeMode,
                                        int(pipe));
   }
+  /// The location that gives a new value its name in the C++.
+  Location named(StringRef name) {
+    return NameLoc::get(builder.getStringAttr(name));
+  }
 
   func::FuncOp function;
   const SyncOptions &options;
@@ -128,16 +132,16 @@ Value Writer::getRingId(const Token &token) {
     builder.setInsertionPointToStart(loop.getBody());
     phase = loop.getInductionVar();
     if (getConstant(loop.getLowerBound()) != 0)
-      phase =
-          arith::SubIOp::create(builder, location, phase, loop.getLowerBound());
+      phase = arith::SubIOp::create(builder, named("progress"), phase,
+                                    loop.getLowerBound());
     if (getConstant(loop.getStep()) != 1)
-      phase = arith::DivUIOp::create(builder, location, phase, loop.getStep());
+      phase =
+          arith::DivUIOp::create(builder, named("trip"), phase, loop.getStep());
     if (!phase.getType().isIndex())
-      phase = arith::IndexCastUIOp::create(builder, location,
+      phase = arith::IndexCastUIOp::create(builder, named("trip"),
                                            builder.getIndexType(), phase);
-    phase = arith::RemSIOp::create(builder,
-                                   NameLoc::get(builder.getStringAttr("turn")),
-                                   phase, number(token.distance));
+    phase = arith::RemSIOp::create(builder, named("turn"), phase,
+                                   number(token.distance));
   }
 
   ArrayRef<Flag *> lanes = ArrayRef(token.lanes).take_front(token.distance);
@@ -151,14 +155,15 @@ Value Writer::getRingId(const Token &token) {
   } else {
     id = number(lanes[0]->id);
     for (unsigned turn = 1; turn < lanes.size(); ++turn) {
-      Value isTurn = arith::CmpIOp::create(
-          builder, location, arith::CmpIPredicate::eq, phase, number(turn));
-      id = arith::SelectOp::create(builder, location, isTurn,
+      Value isTurn =
+          arith::CmpIOp::create(builder, named("is_turn"),
+                                arith::CmpIPredicate::eq, phase, number(turn));
+      id = arith::SelectOp::create(builder, named("event_id"), isTurn,
                                    number(lanes[turn]->id), id);
     }
   }
   if (id != phase)
-    id.setLoc(NameLoc::get(builder.getStringAttr("event_id")));
+    id.setLoc(named("event_id"));
   return ringIds[&token] = id;
 }
 
@@ -260,14 +265,15 @@ void Writer::writeGuards(const Schedule &schedule) {
       continue;
     Value zero = arith::ConstantOp::create(
         builder, location, builder.getIntegerAttr(argument.getType(), 0));
-    Value test = arith::CmpIOp::create(
-        builder, location, arith::CmpIPredicate::slt, argument, zero);
+    Value test =
+        arith::CmpIOp::create(builder, named("is_negative"),
+                              arith::CmpIPredicate::slt, argument, zero);
     isNegative = isNegative
-                     ? arith::OrIOp::create(builder, location, isNegative, test)
+                     ? arith::OrIOp::create(builder, named("is_negative"),
+                                            isNegative, test)
                      : test;
   }
-  isNegative.setLoc(
-      NameLoc::get(builder.getStringAttr("has_negative_argument")));
+  isNegative.setLoc(named("has_negative_argument"));
   for (const auto &[op, guard] : schedule.guards) {
     builder.setInsertionPoint(op);
     builder.setInsertionPointToStart(
