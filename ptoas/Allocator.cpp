@@ -2,12 +2,15 @@
 //
 // A translation makes thousands of small allocations and then exits, so the C
 // library's allocator would take a fifth of its time. The linker sends them
-// here (--wrap). The main thread carves small blocks from one arena and reuses
-// them by size; everything else goes to the C library.
+// here (--wrap). A thread with a share of the arena carves small blocks from it
+// and reuses them by size; everything else goes to the C library.
 //
 //===----------------------------------------------------------------------===//
 
+#include "Allocator.h"
+
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <utility>
@@ -24,14 +27,17 @@ void __real_free(void *);
 /// follows is aligned to a unit.
 static constexpr size_t unit = 16, header = sizeof(size_t), maxUnits = 64;
 
-alignas(unit) static char arena[16 << 20];
+static constexpr size_t shareBytes = 4 << 20, shares = 8;
+alignas(unit) static char arena[shares * shareBytes];
 static thread_local char *next, *end;
 static thread_local void *freeBlocks[maxUnits + 1];
 
-/// Runs on the main thread, before other initialisers.
-[[gnu::constructor(101)]] static void openArena() {
-  next = arena + unit - header;
-  end = arena + sizeof arena;
+[[gnu::constructor(101)]] void mlir::pto::claimArenaShare() {
+  static std::atomic<size_t> claimed;
+  if (size_t share = claimed++; share < shares) {
+    next = arena + share * shareBytes + unit - header;
+    end = arena + (share + 1) * shareBytes;
+  }
 }
 
 static bool isInArena(void *block) {

@@ -1,5 +1,6 @@
 //===- Main.cpp - Runs the tasks of a command line, and exits -------------===//
 
+#include "Allocator.h"
 #include "Files.h"
 
 #include "mlir/IR/MLIRContext.h"
@@ -78,6 +79,9 @@ static bool runInParallel(ArrayRef<Task> tasks, const Request &request) {
                           .str();
   };
   auto work = [&] {
+#ifdef PTOAS_ARENA
+    claimArenaShare();
+#endif
     // Loading the dialects into a context takes as long as a small kernel does.
     // But a context keeps every name and type, so it must not serve for ever.
     constexpr unsigned inputsPerContext = 64;
