@@ -5,8 +5,8 @@ include(CMakePackageConfigHelpers)
 install(TARGETS ptoas EXPORT PTOASTargets DESTINATION bin)
 install(TARGETS pto-lsp-server DESTINATION bin)
 install(FILES LICENSE DESTINATION share/doc/ptoas RENAME copyright)
-install(FILES README.md DESTINATION share/doc/ptoas OPTIONAL)
-install(DIRECTORY docs samples DESTINATION share/doc/ptoas OPTIONAL)
+install(FILES README.md DESTINATION share/doc/ptoas)
+install(DIRECTORY docs samples DESTINATION share/doc/ptoas)
 
 write_basic_package_version_file(PTOASConfigVersion.cmake
   COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
