@@ -166,15 +166,17 @@ LogicalResult pto::pairPipes(ModuleOp module, ArrayRef<PipeEnd> ends) {
   FailureOr<SmallVector<Ring>> rings = findRings(module, ends);
   if (failed(rings))
     return failure();
-  // Given flags come first. Pipes without on-chip buffers are known to their
-  // peers only by id, so they go in that order, and the rest in program order.
+  // Given flags come first, and low-level pipes, which have no id, last. Pipes
+  // without on-chip buffers are known to their peers only by id, so they go in
+  // that order, and the rest in program order.
   auto getRank = [](const Ring &ring) {
     bool given = llvm::any_of(ring, [](const PipeEnd *end) {
       return bool(end->init.setting("flag_base"));
     });
     const PipeEnd *end = ring.front();
-    return std::tuple(
-        !given, end->init.operand("local_addr") ? std::nullopt : end->id, end);
+    return std::tuple(!given, !end->id,
+                      end->init.operand("local_addr") ? std::nullopt : end->id,
+                      end);
   };
   llvm::sort(*rings, [&](const Ring &a, const Ring &b) {
     return getRank(a) < getRank(b);
