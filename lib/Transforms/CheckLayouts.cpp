@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "pto/Dialect/HandleOps.h"
 #include "pto/Transforms/Transforms.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -67,16 +68,23 @@ static void checkTransfer(const Instruction &op, Handles &handles) {
   }
 }
 
+/// For the tiles that no allocation has checked: parameters and popped tiles.
+static void checkShape(Type type, Location location) {
+  if (auto tile = dyn_cast<TileBufType>(type); tile && !isWellShaped(tile))
+    emitWarning(location)
+        << "expected each row or column of a tile to fill whole 32-byte "
+           "blocks, or the tile whole boxes, found "
+        << type << "; pto-isa may refuse the type";
+}
+
 void pto::checkLayouts(ModuleOp module) {
   const Chip &chip = getChip(module);
   Handles handles;
   for (auto function : module.getOps<func::FuncOp>()) {
     for (Type type : function.getArgumentTypes())
-      if (auto tile = dyn_cast<TileBufType>(type); tile && !isWellShaped(tile))
-        emitWarning(function.getLoc())
-            << "expected each row or column of a tile to fill whole 32-byte "
-               "blocks, or the tile whole boxes, found "
-            << type << "; pto-isa may refuse the type";
+      checkShape(type, function.getLoc());
+    function.walk(
+        [](DeclareTileOp op) { checkShape(op.getType(), op.getLoc()); });
     function.walk([&](Operation *operation) {
       if (Instruction op{operation, chip})
         checkTransfer(op, handles);
