@@ -6,6 +6,7 @@ pto_library(PTOAnalysis
   Linear.cpp
   Ranges.cpp
   Rotation.cpp
+  Trips.cpp
   ValueFlow.cpp
   Windows.cpp
   LINKS PTODialect)

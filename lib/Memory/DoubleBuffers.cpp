@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "pto/Analysis/Ranges.h"
+#include "pto/Analysis/Trips.h"
 #include "pto/Dialect/HandleOps.h"
 #include "pto/Naming/Markers.h"
 
@@ -100,20 +101,14 @@ bool pto::chooseDoubleBuffers(MutableArrayRef<Buffer> buffers,
 
 /// 0 and 1 in turn, at the start of the body of `loop`.
 static Value makeSlot(scf::ForOp loop) {
-  Value trip = loop.getInductionVar();
   auto builder = OpBuilder::atBlockBegin(loop.getBody());
-  if (getConstant(loop.getLowerBound()) != 0)
-    trip = arith::SubIOp::create(
-        builder, deriveLocation(loop, loop.getInductionVar(), "offset"), trip,
-        loop.getLowerBound());
-  if (getConstant(loop.getStep()) != 1)
-    trip = arith::DivUIOp::create(
-        builder, deriveLocation(loop, loop.getInductionVar(), "trip"), trip,
-        loop.getStep());
+  auto named = [&](StringRef suffix) {
+    return deriveLocation(loop, loop.getInductionVar(), suffix);
+  };
+  Value trip = buildTripNumber(builder, loop, named("offset"), named("trip"));
   Value two =
       arith::ConstantIndexOp::create(builder, builder.getUnknownLoc(), 2);
-  return arith::RemUIOp::create(
-      builder, deriveLocation(loop, loop.getInductionVar(), "slot"), trip, two);
+  return arith::RemUIOp::create(builder, named("slot"), trip, two);
 }
 
 void pto::writeDoubleBuffers(ArrayRef<Buffer> buffers) {

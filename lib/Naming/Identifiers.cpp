@@ -62,8 +62,6 @@ static constexpr std::string_view libraryNames =
     // What PyPTO rewrites or declares.
     "Tensor ChipTensor set_ffts_base_addr kernel_entry";
 
-static bool isWordCharacter(char c) { return llvm::isAlnum(c) || c == '_'; }
-
 bool pto::isValidFunctionName(StringRef name) {
   return !name.empty() && !llvm::isDigit(name.front()) &&
          llvm::all_of(name, isWordCharacter) && !isAmong<keywords>(name);

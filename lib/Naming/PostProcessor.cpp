@@ -13,18 +13,6 @@ using namespace mlir::pto;
 /// Deeper code is indented no further, so that output stays linear in size.
 static constexpr unsigned maxIndent = 40;
 
-static bool isWordCharacter(char c) {
-  static constexpr auto table = [] {
-    std::array<bool, 256> table{};
-    for (unsigned char each :
-         std::string_view("0123456789_abcdefghijklmnopqrstuvwxyz"
-                          "ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
-      table[each] = true;
-    return table;
-  }();
-  return table[static_cast<unsigned char>(c)];
-}
-
 /// The emitter's variables are a letter and a number.
 static bool looksLikeVariable(StringRef word) {
   return word.size() > 1 && llvm::isLower(word[0]) &&

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "pto/Analysis/Ranges.h"
+#include "pto/Analysis/Trips.h"
 #include "pto/Dialect/HandleOps.h"
 #include "pto/Dialect/SyncOps.h"
 #include "pto/Sync/Sync.h"
@@ -130,13 +131,7 @@ Value Writer::getRingId(const Token &token) {
     builder.setInsertionPointAfterValue(phase);
   } else {
     builder.setInsertionPointToStart(loop.getBody());
-    phase = loop.getInductionVar();
-    if (getConstant(loop.getLowerBound()) != 0)
-      phase = arith::SubIOp::create(builder, named("progress"), phase,
-                                    loop.getLowerBound());
-    if (getConstant(loop.getStep()) != 1)
-      phase =
-          arith::DivUIOp::create(builder, named("trip"), phase, loop.getStep());
+    phase = buildTripNumber(builder, loop, named("progress"), named("trip"));
     if (!phase.getType().isIndex())
       phase = arith::IndexCastUIOp::create(builder, named("trip"),
                                            builder.getIndexType(), phase);
@@ -150,8 +145,8 @@ Value Writer::getRingId(const Token &token) {
         return lane.value()->id == lanes[0]->id + lane.index();
       })) {
     if (lanes[0]->id != 0)
-      id =
-          arith::AddIOp::create(builder, location, phase, number(lanes[0]->id));
+      id = arith::AddIOp::create(builder, named("event_id"), phase,
+                                 number(lanes[0]->id));
   } else {
     id = number(lanes[0]->id);
     for (unsigned turn = 1; turn < lanes.size(); ++turn) {
@@ -162,8 +157,6 @@ Value Writer::getRingId(const Token &token) {
                                    number(lanes[turn]->id), id);
     }
   }
-  if (id != phase)
-    id.setLoc(named("event_id"));
   return ringIds[&token] = id;
 }
 

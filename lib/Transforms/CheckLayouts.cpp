@@ -83,9 +83,9 @@ void pto::checkLayouts(ModuleOp module) {
   for (auto function : module.getOps<func::FuncOp>()) {
     for (Type type : function.getArgumentTypes())
       checkShape(type, function.getLoc());
-    function.walk(
-        [](DeclareTileOp op) { checkShape(op.getType(), op.getLoc()); });
     function.walk([&](Operation *operation) {
+      if (auto declared = dyn_cast<DeclareTileOp>(operation))
+        checkShape(declared.getType(), declared.getLoc());
       if (Instruction op{operation, chip})
         checkTransfer(op, handles);
     });

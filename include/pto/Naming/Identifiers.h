@@ -6,9 +6,24 @@
 #include "mlir/Support/LLVM.h"
 #include "llvm/ADT/StringRef.h"
 
+#include <array>
 #include <string>
+#include <string_view>
 
 namespace mlir::pto {
+
+/// Inline and by table, since the post-processor asks of every character.
+inline bool isWordCharacter(char c) {
+  static constexpr auto table = [] {
+    std::array<bool, 256> table{};
+    for (unsigned char each :
+         std::string_view("0123456789_abcdefghijklmnopqrstuvwxyz"
+                          "ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+      table[each] = true;
+    return table;
+  }();
+  return table[static_cast<unsigned char>(c)];
+}
 
 /// Whether C++ lets a function have this name.
 bool isValidFunctionName(StringRef name);
