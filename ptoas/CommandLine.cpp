@@ -8,11 +8,12 @@
 #include "CommandLine.h"
 
 #include "MLIROptions.h"
+#include "Version.h"
 #include "pto/Driver/Diagnostics.h"
 #include "llvm/ADT/StringSwitch.h"
-#include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/Process.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -34,29 +35,31 @@ Translates PTO IR to C++ that calls pto-isa. '-' is standard input or output.
   --line-directives          point compilers at the source with #line
   --source-map=FILE          write JSON that maps the C++ to its source
   --report=FILE              write a page that draws the kernel
+  --Werror                   fail on a warning
   --emit-pto-ir              print the IR before lowering, instead of C++
   --disable-infer-layout     do not infer the layouts of views
   --output-dir=DIR, -j N     translate several inputs into DIR, N at a time
   @FILE, --help, --version   read arguments from FILE; this text; the version
+PTOAS_FLAGS holds more options. In paths, {out} is -o without its extension.
 
 example: ptoas kernel.pto -o kernel.cpp --enable-insert-sync --pto-arch=a3
 )";
 
-/// Clients test the number after the name, which is the level of the interface.
-static constexpr llvm::StringLiteral version =
-    "ptoas 0.60 (interface level; release " PTOAS_VERSION
-    ", LLVM " LLVM_VERSION_STRING ")\n";
-
 namespace {
 /// A request, and the switches that matter only once all have been read.
 struct Settings : Request {
-  bool graphSync = false, bufferIdSync = false;
+  bool graphSync = false, bufferIdSync = false, plansMemory = true;
+  bool wantsHelp = false, wantsVersion = false;
+  /// The options to pass on to MLIR.
+  SmallVector<const char *> mlirWords;
 };
 
 enum class Kind {
   /// May be followed by `true` or `false`, which is passed in lower case.
   Switch,
   Valued,
+  /// Takes a value only after `=`.
+  Tuning,
   /// Tunes an optimisation that we lack: accepted with a warning.
   IdleSwitch,
   IdleValued,
@@ -91,12 +94,6 @@ static bool setPath(Settings &settings, StringRef value) {
   return !value.empty();
 }
 
-template <const llvm::StringLiteral &Text>
-static bool setAnswer(Settings &settings, StringRef) {
-  settings.answer = Text;
-  return true;
-}
-
 static bool setArch(Settings &settings, StringRef value) {
   settings.options.arch = parseArch(value);
   return settings.options.arch.has_value();
@@ -119,7 +116,8 @@ static bool setJobs(Settings &settings, StringRef value) {
   return readNumber(value, settings.jobs, UINT_MAX);
 }
 
-static bool isBackend(Settings &, StringRef value) {
+static bool setBackend(Settings &settings, StringRef value) {
+  settings.namesBackend = true;
   return value.equals_insensitive("emitc");
 }
 
@@ -144,24 +142,38 @@ static constexpr Flag flags[] = {
     {"line-directives", Kind::Switch, setOption<&Options::lineDirectives>},
     {"source-map", Kind::Valued, setPath<&Request::sourceMap>, "a path"},
     {"report", Kind::Valued, setPath<&Request::report>, "a path"},
+    {"Werror", Kind::Switch, setOption<&Options::warningsAreErrors>},
     {"emit-pto-ir", Kind::Switch, setOption<&Options::emitIR>},
     {"disable-infer-layout", Kind::Switch,
      setOption<&Options::inferLayouts, false>},
     {"output-dir", Kind::Valued, setPath<&Request::outputDir>, "a path"},
     {"j", Kind::Valued, setJobs, "a positive number"},
     {"jobs", Kind::Valued, setJobs, "a positive number"},
-    {"h", Kind::Switch, setAnswer<help>},
-    {"help", Kind::Switch, setAnswer<help>},
-    {"version", Kind::Switch, setAnswer<version>},
+    {"h", Kind::Switch, setSwitch<&Settings::wantsHelp>},
+    {"help", Kind::Switch, setSwitch<&Settings::wantsHelp>},
+    {"version", Kind::Switch, setSwitch<&Settings::wantsVersion>},
 
     // Choices among algorithms, all served by our one of each.
-    {"pto-backend", Kind::Valued, isBackend, "emitc"},
+    {"pto-backend", Kind::Valued, setBackend, "emitc or vpto"},
     {"enable-graph-sync-solver", Kind::Switch, setSwitch<&Settings::graphSync>},
     {"graph-sync-solver-event-id-max", Kind::Valued, setEventIds,
      "a number from 1 to 8"},
     {"enable-bufid_sync", Kind::Switch, setSwitch<&Settings::bufferIdSync>},
     {"plan-memory-impl", Kind::Valued, isPlanner, "legacy or modern"},
     {"plan-memory-order-by-size", Kind::Switch},
+    {"plan-memory-allocator", Kind::Valued},
+    {"enable-plan-memory", Kind::Switch, setSwitch<&Settings::plansMemory>},
+
+    // These tune the other back end, or nothing, and do not ask for it.
+    {"enable-tile-op-expand", Kind::Switch},
+    {"enable-vexpdif-fusion", Kind::Switch},
+    {"simt-fastmath", Kind::Switch},
+    {"enable-bisheng-vec-misched", Kind::Switch},
+    {"enable-vecscope-mem-bar", Kind::Switch},
+    {"enable-vecscope-mem-bar-all", Kind::Switch},
+    {"bisheng-vf-auto-sync", Kind::Tuning},
+    {"bisheng-vec-misched", Kind::Tuning},
+    {"vmi-*", Kind::Tuning},
 
     {"enable-op-fusion", Kind::IdleSwitch},
     {"enable-unroll-after-loop-fusion", Kind::IdleSwitch},
@@ -175,12 +187,32 @@ static constexpr Flag flags[] = {
     {"cann-output-version", Kind::IdleValued},
 };
 
-static bool belongsToMicroOpBackend(StringRef name) {
-  static constexpr llvm::StringLiteral words[] = {
-      "vpto",           "vmi",      "simt",     "seam-ir",
-      "tile-op-expand", "tilelang", "tile-lib", "ptodsl"};
-  return llvm::any_of(
-      words, [&](StringRef word) { return name.contains_insensitive(word); });
+/// The first option that asks for the vector micro-op back end, or an empty
+/// one. The last `--pto-backend` overrules those before it.
+static std::string findMicroOpOption(ArrayRef<const char *> words) {
+  static constexpr llvm::StringLiteral marks[] = {"vpto", "seam-ir", "tilelang",
+                                                  "tile-lib", "ptodsl"};
+  std::string backend;
+  for (auto [index, each] : llvm::enumerate(words)) {
+    StringRef word = each;
+    auto [spelling, value] = word.split('=');
+    if (word == "--")
+      break;
+    if (!word.starts_with("-"))
+      continue;
+    if (spelling.ltrim('-') == "pto-backend") {
+      if (spelling == word && index + 1 < words.size())
+        value = words[index + 1];
+      backend = value.equals_insensitive("vpto")
+                    ? (spelling + "=" + value).str()
+                    : "";
+    } else if (llvm::any_of(marks, [name = spelling](StringRef mark) {
+                 return name.contains(mark);
+               })) {
+      return spelling.str();
+    }
+  }
+  return backend;
 }
 
 static void printMessage(raw_ostream &os, StringRef severity,
@@ -196,20 +228,15 @@ LogicalResult pto::printError(raw_ostream &os, const Twine &message) {
   return failure();
 }
 
-static LogicalResult refuse(const Twine &message) {
-  return printError(llvm::errs(), message);
+void pto::printWarning(const Twine &message) {
+  printMessage(llvm::errs(), "warning", message);
 }
 
-static LogicalResult refuseMicroOps(const Twine &option) {
-  return refuse(
-      "'" + option +
-      "' belongs to the vector micro-op back end (vpto, SIMT), which is "
-      "not supported; only --pto-backend=emitc is");
+static llvm::Error refuse(const Twine &message) {
+  return llvm::createStringError(message);
 }
 
-static LogicalResult refuseUnknown(StringRef spelling, StringRef name) {
-  if (belongsToMicroOpBackend(name))
-    return refuseMicroOps(spelling);
+static llvm::Error refuseUnknown(StringRef spelling, StringRef name) {
   std::string lower = name.lower();
   auto getDistance = [&](const Flag &flag) {
     return flag.name.edit_distance(lower);
@@ -232,8 +259,8 @@ static StringRef normaliseTruth(StringRef value) {
 }
 
 /// Applies `word`, which takes its value from `rest` if it has none of its own.
-static LogicalResult readOption(StringRef word, ArrayRef<const char *> &rest,
-                                Settings &settings) {
+static llvm::Error readOption(StringRef word, ArrayRef<const char *> &rest,
+                              Settings &settings) {
   auto [spelling, value] = word.split('=');
   bool hasValue = spelling.size() < word.size();
   StringRef name = spelling.drop_front(spelling.starts_with("--") ? 2 : 1);
@@ -242,10 +269,14 @@ static LogicalResult readOption(StringRef word, ArrayRef<const char *> &rest,
     value = word.drop_front(2);
     hasValue = true;
   }
-  const Flag *flag = llvm::find_if(
-      flags, [&](const Flag &known) { return known.name == name; });
+  const Flag *flag = llvm::find_if(flags, [&](const Flag &known) {
+    return known.name == name || (known.name.ends_with("*") &&
+                                  name.starts_with(known.name.drop_back()));
+  });
   if (flag == std::end(flags))
     return refuseUnknown(spelling, name);
+  if (flag->kind == Kind::Tuning)
+    return llvm::Error::success();
 
   bool isSwitch = flag->kind == Kind::Switch || flag->kind == Kind::IdleSwitch;
   if (!hasValue && !rest.empty()) {
@@ -261,8 +292,6 @@ static LogicalResult readOption(StringRef word, ArrayRef<const char *> &rest,
                     : hasValue ? normaliseTruth(value)
                                : "true";
   if (plain.empty() || !flag->set(settings, plain)) {
-    if (name == "pto-backend" && belongsToMicroOpBackend(value))
-      return refuseMicroOps(spelling + "=" + value);
     StringRef expected = isSwitch ? "true or false" : StringRef(flag->expected);
     return refuse("'" + spelling + "' expects " +
                   (expected.empty() ? "a value" : expected) + ", found " +
@@ -270,22 +299,21 @@ static LogicalResult readOption(StringRef word, ArrayRef<const char *> &rest,
   }
   if (flag->kind == Kind::IdleValued ||
       (flag->kind == Kind::IdleSwitch && plain == "true"))
-    printMessage(llvm::errs(), "warning",
-                 "'" + spelling + "' is accepted but does nothing");
-  return success();
+    printWarning("'" + spelling + "' is accepted but does nothing");
+  return llvm::Error::success();
 }
 
-FailureOr<Request> pto::parseCommandLine(ArrayRef<const char *> arguments) {
-  llvm::BumpPtrAllocator storage;
-  SmallVector<const char *> words(arguments), mlirWords;
-  if (llvm::any_of(words, [](const char *word) { return *word == '@'; }))
-    if (llvm::Error error = llvm::cl::ExpansionContext(
-                                storage, llvm::cl::TokenizeGNUCommandLine)
-                                .expandResponseFiles(words))
-      return refuse(toString(std::move(error)));
+static llvm::Error expandResponseFiles(SmallVectorImpl<const char *> &words,
+                                       llvm::BumpPtrAllocator &storage) {
+  if (llvm::none_of(words, [](const char *word) { return *word == '@'; }))
+    return llvm::Error::success();
+  return llvm::cl::ExpansionContext(storage, llvm::cl::TokenizeGNUCommandLine)
+      .expandResponseFiles(words);
+}
 
-  Settings settings;
-  for (ArrayRef<const char *> rest = words; !rest.empty();) {
+static llvm::Error readWords(ArrayRef<const char *> rest, Settings &settings,
+                             llvm::StringSaver &saver) {
+  while (!rest.empty()) {
     StringRef word = rest.consume_front();
     if (word == "--") {
       llvm::append_range(settings.inputs, std::exchange(rest, {}));
@@ -293,14 +321,74 @@ FailureOr<Request> pto::parseCommandLine(ArrayRef<const char *> arguments) {
       settings.inputs.emplace_back(word);
     } else if (word.ltrim('-').starts_with("mlir-")) {
       if (!rest.empty() && takesNextWord(word))
-        word =
-            llvm::StringSaver(storage).save(word + "=" + rest.consume_front());
-      mlirWords.push_back(word.data());
-    } else if (failed(readOption(word, rest, settings))) {
-      return failure();
+        word = saver.save(word + "=" + rest.consume_front());
+      if (!isMLIROption(word.split('=').first))
+        return refuseUnknown(word.split('=').first, word);
+      settings.mlirWords.push_back(word.data());
+    } else if (llvm::Error error = readOption(word, rest, settings)) {
+      return error;
     }
   }
-  if (!mlirWords.empty() && failed(applyMLIROptions(mlirWords, settings)))
+  return llvm::Error::success();
+}
+
+/// Fills `words` from the environment, and applies them.
+static llvm::Error readEnvironment(SmallVectorImpl<const char *> &words,
+                                   Settings &settings,
+                                   llvm::StringSaver &saver) {
+  std::optional<std::string> text = llvm::sys::Process::GetEnv(flagsVariable);
+  if (!text)
+    return llvm::Error::success();
+  llvm::cl::TokenizeGNUCommandLine(*text, saver, words);
+  if (llvm::Error error = expandResponseFiles(words, saver.getAllocator()))
+    return error;
+  if (std::string option = findMicroOpOption(words); !option.empty())
+    return refuse("'" + option +
+                  "' asks for the vector micro-op back end, "
+                  "which only the command line can");
+  if (llvm::Error error = readWords(words, settings, saver))
+    return error;
+  if (!settings.inputs.empty())
+    return refuse("expected only options, found '" + settings.inputs[0] + "'");
+  // Each run would succeed, and translate nothing.
+  if (std::exchange(settings.wantsHelp, false) ||
+      std::exchange(settings.wantsVersion, false))
+    return refuse("expected no --help or --version");
+  return llvm::Error::success();
+}
+
+FailureOr<Request> pto::parseCommandLine(ArrayRef<const char *> arguments) {
+  llvm::BumpPtrAllocator storage;
+  llvm::StringSaver saver(storage);
+  SmallVector<const char *> words(arguments), extra;
+  Settings settings;
+  if (llvm::Error error = expandResponseFiles(words, storage))
+    return printError(llvm::errs(), toString(std::move(error)));
+  settings.microOpOption = findMicroOpOption(words);
+  if (!settings.microOpOption.empty())
+    return Request(std::move(settings));
+
+  std::string fault = toString(readEnvironment(extra, settings, saver));
+  if (llvm::Error error = readWords(words, settings, saver))
+    return printError(llvm::errs(), toString(std::move(error)));
+  // A client shows the errors of a translation, and not those of this question.
+  if (settings.wantsHelp || settings.wantsVersion) {
+    FailureOr<std::string> text =
+        settings.wantsHelp ? help.str() : getVersionText(extra);
+    if (failed(text))
+      return failure();
+    settings.answer = *text;
+    return Request(std::move(settings));
+  }
+  if (!fault.empty())
+    return printError(llvm::errs(), "in " + flagsVariable + ": " + fault);
+  if (!settings.plansMemory && settings.options.level != 3)
+    return printError(
+        llvm::errs(),
+        "'--enable-plan-memory=false' expects "
+        "--pto-level=level3, where the input gives the addresses");
+  if (!settings.mlirWords.empty() &&
+      failed(applyMLIROptions(settings.mlirWords, settings)))
     return failure();
   settings.options.insertSync |= settings.graphSync || settings.bufferIdSync;
   settings.options.sourceMap = !settings.sourceMap.empty();

@@ -7,6 +7,12 @@
 
 namespace mlir::pto {
 
+/// Holds options that are read before the command line.
+constexpr llvm::StringLiteral flagsVariable = "PTOAS_FLAGS";
+
+/// In the path of an output, stands for that of the code without its extension.
+constexpr llvm::StringLiteral outPlaceholder = "{out}";
+
 struct Request {
   Options options;
   /// Paths, where `-` is standard input or output.
@@ -16,10 +22,16 @@ struct Request {
   unsigned jobs = 0;
   /// Text to print instead of translating, for `--help` and `--version`.
   std::string answer;
+  bool namesBackend = false;
+  /// The option that asks for the vector micro-op back end, if any. Nothing
+  /// else has then been read.
+  std::string microOpOption;
 };
 
 /// Prints `ptoas: error: message` as one line.
 LogicalResult printError(raw_ostream &os, const Twine &message);
+
+void printWarning(const Twine &message);
 
 /// Reads the arguments after the program's name, and prints what is wrong.
 FailureOr<Request> parseCommandLine(ArrayRef<const char *> arguments);

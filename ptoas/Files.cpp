@@ -4,6 +4,7 @@
 
 #include "pto/Driver/Input.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -84,6 +85,21 @@ static LogicalResult checkClashes(ArrayRef<Task> tasks) {
   return success();
 }
 
+std::string pto::expandPlaceholder(StringRef file, StringRef code) {
+  if (!file.contains(outPlaceholder))
+    return file.str();
+  fs::file_status status = getStatus(code, STDOUT_FILENO);
+  if (code.empty() || isStandardOutput(code) ||
+      (fs::exists(status) && !fs::is_regular_file(status))) {
+    printWarning("'" + file + "' is not written, since " + outPlaceholder +
+                 " needs -o to name a file");
+    return "";
+  }
+  SmallVector<StringRef> parts;
+  file.split(parts, outPlaceholder);
+  return llvm::join(parts, code.drop_back(path::extension(code).size()));
+}
+
 FailureOr<std::vector<Task>> pto::planTasks(const Request &request) {
   auto refuse = [](const Twine &message) {
     return printError(llvm::errs(), message);
@@ -95,6 +111,10 @@ FailureOr<std::vector<Task>> pto::planTasks(const Request &request) {
     inputs.emplace_back("-");
 
   StringRef folder = request.outputDir;
+  for (StringRef code : {folder, StringRef(request.output)})
+    if (code.contains(outPlaceholder))
+      return refuse(outPlaceholder + " stands for the path of the code, so '" +
+                    code + "' cannot hold it");
   if (folder.empty() && inputs.size() > 1)
     return refuse("several inputs need --output-dir; found '" + inputs[0] +
                   "' and '" + inputs[1] + "'");
@@ -115,8 +135,9 @@ FailureOr<std::vector<Task>> pto::planTasks(const Request &request) {
       path::append(code, path::stem(input) +
                              (request.options.emitIR ? ".pto" : ".cpp"));
     }
-    tasks.push_back(
-        {input, std::string(code), request.sourceMap, request.report});
+    tasks.push_back({input, std::string(code),
+                     expandPlaceholder(request.sourceMap, code),
+                     expandPlaceholder(request.report, code)});
   }
   if (failed(checkClashes(tasks)))
     return failure();

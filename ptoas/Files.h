@@ -12,6 +12,11 @@ struct Task {
   std::string input, code, sourceMap, report;
 };
 
+/// `path` with `outPlaceholder` replaced. Empty, after a warning, if `code`
+/// goes to no file: a client's probes must work whatever the environment asks
+/// for.
+std::string expandPlaceholder(StringRef path, StringRef code);
+
 /// A task for each input. Refuses outputs that would overwrite an input or each
 /// other, and creates the output folder.
 FailureOr<std::vector<Task>> planTasks(const Request &request);

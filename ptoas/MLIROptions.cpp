@@ -2,6 +2,7 @@
 
 #include "MLIROptions.h"
 
+#include "Files.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
@@ -31,6 +32,8 @@ static cl::Option *findOption(StringRef name) {
   return cl::getRegisteredOptions().lookup(name.ltrim('-'));
 }
 
+bool pto::isMLIROption(StringRef spelling) { return findOption(spelling); }
+
 bool pto::takesNextWord(StringRef word) {
   cl::Option *option = findOption(word);
   // The lists of stages take a value, though MLIR calls it optional.
@@ -42,7 +45,11 @@ LogicalResult pto::applyMLIROptions(ArrayRef<const char *> words,
                                     Request &request) {
   cl::Option *treeDir = findOption("mlir-print-ir-tree-dir");
   SmallVector<const char *> argv = {"ptoas"};
-  llvm::append_range(argv, words);
+  llvm::BumpPtrAllocator storage;
+  for (StringRef word : words)
+    if (std::string expanded = expandPlaceholder(word, request.output);
+        !expanded.empty())
+      argv.push_back(llvm::StringSaver(storage).save(expanded).data());
   std::string complaint;
   llvm::raw_string_ostream complaints(complaint);
   if (!cl::ParseCommandLineOptions(int(argv.size()), argv.data(), "",

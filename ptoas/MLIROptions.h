@@ -11,6 +11,8 @@
 
 namespace mlir::pto {
 
+bool isMLIROption(StringRef spelling);
+
 /// Whether `word` is an option of MLIR's that lacks the value it needs.
 bool takesNextWord(StringRef word);
 

@@ -1,6 +1,7 @@
 //===- Main.cpp - Runs the tasks of a command line, and exits -------------===//
 
 #include "Allocator.h"
+#include "Fallback.h"
 #include "Files.h"
 
 #include "mlir/IR/MLIRContext.h"
@@ -146,8 +147,12 @@ int main(int argc, char **argv) {
   FailureOr<Request> request = parseCommandLine({argv + 1, argv + argc});
   if (failed(request))
     return 1;
+  if (!request->microOpOption.empty())
+    return failed(handOver(argv, "'" + request->microOpOption + "'"));
   if (!request->answer.empty())
     return failed(writeOutputs({{"-", request->answer}}, llvm::errs()));
+  if (inputAsksForMicroOps(*request))
+    return failed(handOver(argv, "pto.backend = \"vpto\""));
   FailureOr<std::vector<Task>> tasks = planTasks(*request);
   if (failed(tasks))
     return 1;

@@ -33,14 +33,17 @@ Hazards::Hazards(ModuleOp module)
   std::optional<SymbolTable> symbols;
   SmallVector<std::pair<Operation *, Value>> bindings;
   for (auto function : module.getOps<func::FuncOp>()) {
+    if (getHelperPipe(function))
+      continue;
     Body &body = *(bodies[function] = std::make_unique<Body>(Body{{function}}));
     function.walk([&](Operation *op) {
       if (auto call = dyn_cast<func::CallOp>(op)) {
         if (!symbols)
           symbols.emplace(module);
-        callees[op] =
+        auto callee =
             symbols->lookup<func::FuncOp>(call.getCalleeAttr().getAttr());
-        footprints.noteCall(call, callees[op]);
+        (getHelperPipe(callee) ? helpers : callees)[op] = callee;
+        footprints.noteCall(call, callee);
         body.ops.push_back(op);
       } else if (op->getNumRegions() != 0) {
         body.facts.hasSections |= getSectionCore(op).has_value();
@@ -128,6 +131,8 @@ void Hazards::describe(Body &body) {
             (1U << instruction.spec().ownEventIds) - 1;
     } else if (callees.contains(op)) {
       describeCall(op, body, result);
+    } else {
+      describeHelper(op, helpers.at(op), result);
     }
     for (const Access &access : result.accesses) {
       body.facts.pipes |= access.pipe;
@@ -175,6 +180,21 @@ void Hazards::describeCall(Operation *call, Body &caller, Effects &result) {
     caller.facts.callees.push_back(function);
 }
 
+void Hazards::describeHelper(Operation *call, func::FuncOp helper,
+                             Effects &result) {
+  for (auto [index, handle] : llvm::enumerate(call->getOperands())) {
+    Role role = getDeclaredEffect(helper, index).value_or(Role::ReadWrite);
+    if (role == Role::None || !isHandle(handle.getType()))
+      continue;
+    const Footprint &bytes = footprints.get(handle);
+    result.accesses.push_back(
+        {call, handle, &bytes, *getHelperPipe(helper), writes(role),
+         Access::Plain,
+         /*isComputed=*/isa<TileBufType>(handle.getType()) &&
+             !bytes.isFixed()});
+  }
+}
+
 /// The bytes of `tile` that are valid, if they are known and contiguous.
 static int64_t getValidBytes(Value tile) {
   auto type = cast<TileBufType>(tile.getType());
@@ -210,8 +230,8 @@ void Hazards::describeData(const Instruction &instruction, Effects &result) {
   // A pop that loads nothing only holds its pipe until the data has come.
   bool onlyWaits =
       instruction.sync() == SyncKind::Pop && pipes[0] != Pipe::MTE2;
-  bool streams = isSimple && pipes[0] == Pipe::V && !chip.keepsOrder(Pipe::V);
-  unsigned scattered = 0;
+  bool streams = instruction.spec().walksInOrder && isSimple &&
+                 pipes[0] == Pipe::V && !chip.keepsOrder(Pipe::V);
   TileBufType output;
   for (unsigned slot = 0; slot < instruction.numSlots(); ++slot) {
     Operand operand = instruction.operand(slot);
@@ -234,35 +254,40 @@ void Hazards::describeData(const Instruction &instruction, Effects &result) {
           bytes.memory == Memory::GM
               ? isSimple && pipes[0] != Pipe::V
               : !bytes.isFixed() || handle.getDefiningOp<SubViewOp>();
-      if (instruction.spec().apart >> slot & 1)
-        scattered |= 1U << result.accesses.size() % 32;
+      // The offsets of a view that counts single 4-bit floats are not bytes.
+      if (operand.isView() && isFp4(operand.elementType()))
+        access.isComputed &=
+            instruction.spec().keepsLayout &&
+            findFp4Unit(handle, instruction) != Fp4Unit::Singles;
+      access.reads = reads(role);
       for (Pipe pipe : pipes)
         result.accesses.emplace_back(access).pipe = pipe;
     }
   }
 
-  for (auto [index, access] : llvm::enumerate(result.accesses)) {
+  for (Access &access : result.accesses) {
     auto type = dyn_cast<TileBufType>(access.handle.getType());
     if (!streams || !type || !output || !access.bytes->isFixed() ||
         type->rows != output->rows || type->cols != output->cols)
       continue;
-    // An op that cannot work in place reads out of order, unless it just
-    // converts.
-    if (!(scattered >> index % 32 & 1) ||
-        (result.accesses.size() == 2 && type->element != output->element))
-      if (int64_t bytes = getValidBytes(access.handle); bytes >= pipelineBytes)
-        access.streamedBytes = int32_t(bytes);
+    if (int64_t bytes = getValidBytes(access.handle); bytes >= pipelineBytes)
+      access.streamedBytes = int32_t(bytes);
   }
 
   // In place, whatever is ordered with the write is ordered with the read.
   for (size_t index = result.accesses.size(); index-- > 0;) {
     const Access &read = result.accesses[index];
-    if (!read.writes && llvm::any_of(result.accesses, [&](const Access &other) {
-          return (other.writes || &other < &read) && other.pipe == read.pipe &&
-                 other.streamedBytes == read.streamedBytes &&
-                 isSamePlace(other, read);
-        }))
+    if (read.writes)
+      continue;
+    Access *same = llvm::find_if(result.accesses, [&](const Access &other) {
+      return (other.writes || &other < &read) && other.pipe == read.pipe &&
+             other.streamedBytes == read.streamedBytes &&
+             isSamePlace(other, read);
+    });
+    if (same != result.accesses.end()) {
+      same->reads = true;
       result.accesses.erase(result.accesses.begin() + index);
+    }
   }
 
   if (chip.isA3() && mayUseLibraryScratch(instruction)) {

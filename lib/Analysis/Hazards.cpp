@@ -31,7 +31,7 @@ bool Hazards::isHarmless(const Access &earlier, const Access &later) {
     return false;
   // The later op trails the earlier one by the whole length of the tile.
   bool trails =
-      earlier.writes && earlier.streamedBytes &&
+      earlier.writes && later.reads && earlier.streamedBytes &&
       earlier.streamedBytes == later.streamedBytes &&
       earlier.bytes->starts.values[0].low == later.bytes->starts.values[0].low;
   return trails || earlier.style == Access::Signal;
@@ -43,13 +43,14 @@ const Window *Hazards::getWindow(const Access &access, Reading &reading) {
   if (isNew && access.style != Access::Signal &&
       (access.isComputed || isTile)) {
     Instruction instruction(access.op, chip);
-    std::optional<unsigned> offset = instruction.spec().findSlot("offset");
+    std::optional<unsigned> offset =
+        instruction ? instruction.spec().findSlot("offset") : std::nullopt;
     if (std::optional<Window> window =
             findWindow(access.handle,
                        offset ? instruction.operand(*offset).value() : Value(),
                        llvm::any_of(access.op->getOperandTypes(),
                                     llvm::IsaPred<ViewType>) &&
-                           !instruction.ownFlags(),
+                           instruction && !instruction.ownFlags(),
                        reading.forms, handles, footprints))
       entry->second = std::make_unique<Window>(std::move(*window));
   }

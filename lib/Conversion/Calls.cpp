@@ -5,13 +5,15 @@
 //
 //   $x            an operand, the result, or the value of a setting
 //   $#x           a new variable
-//   $x:type       an operand's C++ type; also :element and :size
+//   $&f           the name f, which Helpers.cpp defines
+//   $x:type       an operand's C++ type; also :element, :bits and :size
 //   $x:common     one type for all the views of $x, which then take it on
 //   $x:pointer    a pointer, or the address of a view
 //   $x:subscripts each value in brackets
 //   $x:or0        0 if the operand is absent
 //   $x:epilogue   the fixpipe parameters of a pipe
 //   $x:always     a setting even at its default; :int also spells it 0 or 1
+//   $x:hint       a case of an enumeration that Helpers.cpp defines
 //
 // An absent operand or setting goes, with its comma. So do trailing template
 // arguments that C++ would deduce or default.
@@ -44,12 +46,23 @@ private:
   bool expandOperand(ValueRange values, StringRef form);
   bool expandSetting(Setting setting, StringRef form);
 
+  /// A view of 4-bit floats reaches a transfer in the unit that pto-isa counts.
+  bool isCopiedFp4(Value value) {
+    auto view = dyn_cast<ViewType>(value.getType());
+    return view && isFp4(view.getElementType()) && op.spec().keepsLayout;
+  }
+  const View &getFp4View(Value view);
+  Value get(Value value) {
+    return isCopiedFp4(value) ? getFp4View(value).object : lowering.get(value);
+  }
+
   Lowering &lowering;
   Writer &writer;
   const Instruction &op;
   Code code;
   SmallVector<std::pair<Value, StringRef>, 2> locals;
   const CppType *commonType = nullptr;
+  llvm::SmallDenseMap<Value, View, 1> fp4Views;
 };
 } // namespace
 
@@ -58,6 +71,14 @@ static StringRef takeWord(StringRef &text) {
       text.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
   text = text.drop_front(word.size());
   return word;
+}
+
+const View &Expander::getFp4View(Value view) {
+  auto [entry, isNew] = fp4Views.try_emplace(view);
+  if (isNew)
+    entry->second = lowering.countSingly(
+        view, findFp4Unit(view, op).value_or(Fp4Unit::Pairs));
+  return entry->second;
 }
 
 bool Expander::expandOperand(ValueRange values, StringRef form) {
@@ -82,16 +103,19 @@ bool Expander::expandOperand(ValueRange values, StringRef form) {
     for (auto [index, value] : llvm::enumerate(values)) {
       code << (form == "subscripts" ? "[" : index ? ", " : "");
       if (form == "type")
-        code << lowering.getTypeOf(value).name;
+        code << (isCopiedFp4(value) ? getFp4View(value).type->name
+                                    : lowering.getTypeOf(value).name);
       else if (form == "element")
         code
             << lowering.module.types.get(getElementType(value.getType()))->name;
+      else if (form == "bits")
+        code << int64_t(getIntegerWidth(value.getType()));
       else if (form == "pointer")
         code << lowering.getPointer(value);
       else if (commonType && values.size() > 1)
         code << lowering.getObject(value, *commonType);
       else
-        code << lowering.get(value);
+        code << get(value);
       code << (form == "subscripts" ? "]" : "");
     }
   }
@@ -103,6 +127,8 @@ bool Expander::expandSetting(Setting setting, StringRef form) {
   if (!setting.hasValue())
     return false;
   if (const ModeCase *choice = setting.choice()) {
+    if (form == "hint")
+      useHelper(lowering.module.types, choice->cpp.split(':').first);
     code << choice->cpp;
   } else if (auto text = dyn_cast_if_present<StringAttr>(attr)) {
     std::string literal = "\"";
@@ -148,6 +174,8 @@ Code Expander::expand(StringRef text) {
       code.text.resize(needed == opening + 1 ? opening : needed);
       code << (needed == opening + 1 ? "" : ">");
       opening = StringRef::npos;
+    } else if (text.consume_front("$&")) {
+      code << useHelper(lowering.module.types, takeWord(text));
     } else if (text.consume_front("$#")) {
       StringRef name = takeWord(text);
       auto *local =

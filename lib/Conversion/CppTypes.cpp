@@ -12,11 +12,6 @@ bool pto::hasEmptyValidShape(const TileInfo &tile) {
   return tile.validRows == 0 || tile.validCols == 0;
 }
 
-std::array<int64_t, 2> pto::getPacking(const TileInfo &tile) {
-  int64_t factor = isa<F4E1M2x2Type, F4E2M1x2Type>(tile.element) ? 2 : 1;
-  return {tile.isRowMajor() ? 1 : factor, tile.isRowMajor() ? factor : 1};
-}
-
 static const ElementInfo &getElementInfo(Type type) {
   return getInfo(getElement(type).value_or(Element::I8));
 }
@@ -76,7 +71,7 @@ const CppType &CppTypes::getStruct(const Twine &name,
 
 const CppType &CppTypes::getTile(TileBufType tile) {
   TileInfo info = tile.getInfo(), plain;
-  auto [perRow, perCol] = getPacking(info);
+  auto [perRow, perCol] = info.getPacking();
   info.rows *= perRow;
   info.cols *= perCol;
   StringRef memory = modes::MemoryMode[info.memory].cpp;

@@ -68,10 +68,6 @@ private:
 /// ones.
 bool hasEmptyValidShape(const TileInfo &tile);
 
-/// The rows and columns that pto-isa counts for each one of the tile's type. It
-/// counts 4-bit floats singly, where .pto counts their pairs.
-std::array<int64_t, 2> getPacking(const TileInfo &tile);
-
 } // namespace mlir::pto
 
 #endif // PTO_CONVERSION_CPPTYPES_H

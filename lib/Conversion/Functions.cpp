@@ -6,6 +6,8 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "pto/Dialect/Attributes.h"
 #include "pto/Dialect/HandleOps.h"
+#include "pto/Dialect/ScalarOps.h"
+#include "pto/Naming/Identifiers.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -85,8 +87,35 @@ static LogicalResult lowerConstant(Lowering &lowering, arith::ConstantOp op) {
   return success();
 }
 
+std::string pto::getWarningComments(Operation *op) {
+  std::string text;
+  if (auto warnings = dyn_cast_if_present<ArrayAttr>(
+          op->getDiscardableAttr(warningsAttrName)))
+    for (Attribute warning : warnings)
+      if (auto message = dyn_cast<StringAttr>(warning))
+        appendInert(text += text.empty() ? "// warning: " : "\n// warning: ",
+                    message, /*inString=*/false);
+  return text;
+}
+
+/// Front ends leave markers for their own edits. Any other text would be code
+/// whose effects no stage knows.
+LogicalResult Lowering::lowerComment(emitc::VerbatimOp op) {
+  StringRef comment = op.getValue().trim();
+  if (!comment.consume_front("//") || op->getNumOperands())
+    return op.emitOpError("expects a // comment, since the effects of code "
+                          "would be unknown; call an external function");
+  std::string text = "//";
+  appendInert(text, comment, /*inString=*/false);
+  writer.line(text);
+  return success();
+}
+
 LogicalResult Lowering::lower(Operation *op) {
   writer.loc = op->getLoc();
+  if (!op->getDiscardableAttrDictionary().empty())
+    if (std::string text = getWarningComments(op); !text.empty())
+      writer.line(text);
   if (auto constant = dyn_cast<arith::ConstantOp>(op))
     return lowerConstant(*this, constant);
   if (Instruction instruction{op, module.chip}) {
@@ -97,8 +126,12 @@ LogicalResult Lowering::lower(Operation *op) {
     if (std::optional<Core> core = getSectionCore(op))
       return lowerGuarded(op, *core,
                           [&] { return lowerOps(op->getRegion(0).front()); });
+    if (isa<NegIOp, FToFOp>(op))
+      return lowerScalarOp(*this, op);
     return lowerByRecord(instruction);
   }
+  if (auto comment = dyn_cast<emitc::VerbatimOp>(op))
+    return lowerComment(comment);
   if (auto call = dyn_cast<func::CallOp>(op))
     return lowerCall(call);
   if (!isa<arith::SelectOp>(op) &&
@@ -126,24 +159,27 @@ LogicalResult Lowering::lowerGuarded(Operation *owner, Core core,
     return owner->emitOpError("is inside code for the other kind of core");
   if (guard)
     return lowerBody();
-  Operation *opening =
-      writer.line(("#if defined(" + modes::CoreMode[core].cpp + ")").str());
+  StringRef macro = modes::CoreMode[core].cpp;
+  Operation *opening = writer.line(("#if defined(" + macro + ")").str());
+  // PyPTO cuts the test of the sub-block out, and wants the masks before it.
   bool firstOnly = owner->hasAttr(firstSubBlockAttrName);
   bool hasBraces = firstOnly || owner != source;
-  if (hasBraces)
-    opening = writer.line(firstOnly ? "if (get_subblockid() == 0) {" : "{");
-  writer.beginGuard(opening);
+  if (hasBraces && !firstOnly)
+    opening = writer.line("{");
   // The mask survives from earlier kernels.
   if (core == Core::Vector) {
     writer.line("set_mask_norm();");
     writer.line("set_vector_mask(-1, -1);");
   }
+  if (firstOnly)
+    opening = writer.line("if (get_subblockid() == 0) {");
+  writer.beginGuard(opening);
   guard = core;
   LogicalResult result = lowerBody();
   guard.reset();
   if (hasBraces)
     writer.line("}");
-  writer.endGuard();
+  writer.endGuard(writer.line(("#endif // " + macro).str()));
   return result;
 }
 
@@ -240,6 +276,8 @@ LogicalResult Lowering::run(std::vector<Mark> &marks) {
     }
   });
 
+  if (std::string text = getWarningComments(source); !text.empty())
+    writer.line(text);
   auto lowerBody = [&] { return lowerBlocks(source.getBody()); };
   std::optional<Core> core = getCore(source);
   if (failed(core ? lowerGuarded(source, *core, lowerBody) : lowerBody()))

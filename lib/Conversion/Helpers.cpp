@@ -1,4 +1,4 @@
-//===- Helpers.cpp - C++ for the scalar ops that have no operator ---------===//
+//===- Helpers.cpp - C++ for what has no operator and no library call -----===//
 //
 // Only the helpers that a module uses are emitted. PyPTO rewrites `AICORE
 // void`, so none returns void.
@@ -13,6 +13,8 @@ using namespace mlir::pto;
 namespace {
 struct Helper {
   llvm::StringLiteral name, text;
+  /// Whether it gives an older pto-isa a name that newer ones have.
+  bool isForOlderLibrary = false;
 };
 } // namespace
 
@@ -72,11 +74,52 @@ template <class T> AICORE inline float ptoas_narrow_int(T x) {
   float f = float((size / unit | (size % unit != 0)) * unit);
   return x > 0 || size == 0 ? f : -f;
 })"},
+    {"ptoas_round",
+     R"(// Rounds towards the floor, the ceiling or zero, to odd, or to nearest with ties away.
+template <char Mode, class Bits, class From, class To> AICORE inline To ptoas_round(From x, To nearest) {
+  auto size = [](Bits bits) { From y = From(float(__builtin_bit_cast(To, bits))); return y < 0 ? -y : y; };
+  From wanted = x < 0 ? -x : x;
+  Bits low = __builtin_bit_cast(Bits, nearest);
+  if (x != x || size(low) == wanted || (Mode == 'a' && size(low) > wanted)) return nearest;
+  low -= size(low) > wanted;
+  bool up = Mode == 'c' ? x > 0 : Mode == 'f' ? x < 0 : Mode == 'o' ? low % 2 == 0
+          : Mode == 'a' && wanted - size(low) == size(low + 1) - wanted;
+  return __builtin_bit_cast(To, Bits(low + up));
+})"},
+    {"TMADD",
+     R"(template <class... T> AICORE inline auto TMADD(T&... tiles) { return TFUSEDMULADD(tiles...); })",
+     true},
+    {"TMULA",
+     R"(template <class... T> AICORE inline auto TMULA(T&... tiles) { return TMULADDDST(tiles...); })",
+     true},
+    {"TPARTSEL",
+     R"(template <class... T> AICORE inline auto TPARTSEL(T&... tiles) { return TSEL_IMPL(tiles...); })",
+     true},
+    {"TLoadL2Hint",
+     R"(enum class TLoadL2Hint { NormalFirstVictim, NormalLastVictim, NormalPersistent, NotAllocKeep, NotAllocClean, NotAllocDrop };
+template <TLoadL2Hint, class T, class G> AICORE inline auto TLOAD(T& dst, G& src) { return pto::TLOAD(dst, src); })",
+     true},
+    {"TStoreL2Hint",
+     R"(enum class TStoreL2Hint { NormalFirstVictim, NormalLastVictim, NormalPersistent, NotAllocClean };
+template <TStoreL2Hint, class T, class G, auto... Modes, class... Scale>
+AICORE inline auto TSTORE(G& dst, T& src, Scale... scale) { return pto::TSTORE<T, G, Modes...>(dst, src, scale...); }
+template <TStoreL2Hint, STPhase Phase, class T, class G, auto... Modes, class... Scale>
+AICORE inline auto TSTORE(G& dst, T& src, Scale... scale) { return pto::TSTORE<Phase, T, G, Modes...>(dst, src, scale...); }
+template <TStoreL2Hint, class T, class G, class F, auto... Modes>
+AICORE inline auto TSTORE(G& dst, T& src, F& scales) { return TSTORE_FP<T, G, F, Modes...>(dst, src, scales); })",
+     true},
 };
+
+/// The header went when its call was renamed, which was before the other names
+/// came.
+static constexpr llvm::StringLiteral ifOlderLibrary =
+    "#if __has_include(<pto/npu/a5/TFusedMulAdd.hpp>) // An older pto-isa\n";
 
 StringRef pto::useHelper(CppTypes &types, StringRef name) {
   for (const Helper &helper : helpers)
     if (helper.name == name.split('<').first)
-      types.define(helper.name, helper.text);
+      types.define(helper.name, helper.isForOlderLibrary
+                                    ? ifOlderLibrary + helper.text + "\n#endif"
+                                    : Twine(helper.text));
   return name;
 }

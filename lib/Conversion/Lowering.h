@@ -86,10 +86,14 @@ public:
   /// view.
   Value getObject(Value view, const CppType &type);
   Value getPointer(Value pointerOrView);
+  /// A view of 4-bit floats as pto-isa takes it: its extents and strides count
+  /// single values, and its pointer steps in pairs.
+  View countSingly(Value view, Fp4Unit unit);
 
 private:
   // Functions.cpp
   LogicalResult lower(Operation *op);
+  LogicalResult lowerComment(emitc::VerbatimOp op);
   LogicalResult lowerOps(Block &block);
   LogicalResult lowerGuarded(Operation *owner, Core core,
                              function_ref<LogicalResult()> lowerBody);
@@ -130,6 +134,8 @@ private:
   Extent getExtent(Value from);
   Value getValue(Extent extent);
   Value multiply(Extent a, Extent b);
+  Extent multiply(Extent a, Extent b, Name name);
+  Value buildOffset(const View &view);
   Value buildPointer(const View &view);
   void buildObject(View &view, Name name, const CppType *type = nullptr);
   View readView(Value from);
@@ -151,6 +157,9 @@ private:
   /// The operand of the final `emitc.return`.
   Value returned;
 };
+
+/// A comment line for each warning about `op`; empty if there are none.
+std::string getWarningComments(Operation *op);
 
 /// Lowers an arith or math op, or a cast between signed and unsigned.
 LogicalResult lowerScalarOp(Lowering &lowering, Operation *op);

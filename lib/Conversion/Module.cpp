@@ -22,6 +22,8 @@ const CppType *ModuleState::getType(Type type, Layout layout, Location loc) {
     shape.fill(1);
     strides.fill(ShapedType::kDynamic);
     llvm::copy(view.getShape(), shape.end() - view.getShape().size());
+    if (const ModeCase *own = findCase(modes::LayoutMode, view.getLayout()))
+      layout = Layout(own->value);
     if (layout <= Layout::NZ)
       result = &types.getTensor(view.getElementType(), shape, strides, layout);
   } else {
@@ -74,7 +76,7 @@ static FailureOr<const CppType *> getResultType(func::FuncOp function,
 /// PyPTO makes every `AICORE void` static and takes it for a kernel, so a
 /// helper has `inline` between those words.
 static SmallVector<StringRef> getSpecifiers(func::FuncOp function) {
-  auto visibility = function->getAttrOfType<StringAttr>("pto.visibility");
+  auto visibility = function->getAttrOfType<StringAttr>(visibilityAttrName);
   if (isEntry(function))
     return {"extern \"C\"", "__global__", "AICORE"};
   if (function.isDeclaration() || (visibility && visibility == "external"))
@@ -117,7 +119,8 @@ static LogicalResult lowerFunction(func::FuncOp source, ModuleState &module,
   }
   // `emitc.declare_func` prints no parameters for a function without a body.
   target.setPrivate();
-  std::string text = llvm::join(getSpecifiers(source), " ");
+  std::string text = getWarningComments(source);
+  text += (text.empty() ? "" : "\n") + llvm::join(getSpecifiers(source), " ");
   text += (" " + (*result ? (*result)->name : "void") + " " + source.getName() +
            "(" + llvm::join(spellings, ", ") + ");")
               .str();
@@ -153,6 +156,8 @@ LogicalResult pto::lowerToEmitC(ModuleOp module, const LoweringOptions &options,
   Location loc = module.getLoc();
   emitc::IncludeOp::create(builder, loc, "pto/pto-inst.hpp");
   emitc::VerbatimOp::create(builder, loc, "using namespace pto;", ValueRange());
+  if (std::string text = getWarningComments(module); !text.empty())
+    emitc::VerbatimOp::create(builder, loc, text, ValueRange());
   for (const std::string &text : state.types.getPrelude())
     emitc::VerbatimOp::create(builder, loc, text, ValueRange());
   return success();

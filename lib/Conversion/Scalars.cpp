@@ -10,6 +10,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "pto/Dialect/ScalarOps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -118,6 +119,7 @@ private:
   Value compareIntegers(arith::CmpIPredicate predicate);
   Value compareFloats(arith::CmpFPredicate predicate);
   Value toFloat(Value integer);
+  Value convertFloat(char rounding);
   Value multiplyHigh(bool isSigned);
   Value lowerInteger();
   Value lowerFloat();
@@ -276,6 +278,24 @@ Value ScalarLowering::toFloat(Value integer) {
   return writer.make<emitc::CastOp>(builder.getF32Type(), integer);
 }
 
+/// `rounding` is a case of `ScalarRoundMode`.
+Value ScalarLowering::convertFloat(char rounding) {
+  Type type = result.getType();
+  if (type.isF64() || type == a.getType() ||
+      (type.isF32() && isHalfWidth(a.getType())))
+    return asFloat(a);
+  Value nearest =
+      a.getType().isF64() && isHalfWidth(type)
+          ? helper(builder.getF32Type(), "ptoas_narrow_double", asFloat(a))
+          : writer.cast(builder.getF32Type(), asFloat(a));
+  if (rounding == 'r')
+    return nearest;
+  return helper(held(type),
+                "ptoas_round<'" + Twine(rounding) + "', uint" +
+                    Twine(widthOf(result)) + "_t>",
+                {asFloat(a), writer.cast(held(type), nearest)});
+}
+
 /// With one factor moved to the top of 64 bits, the upper half of the product
 /// is the same for every width.
 Value ScalarLowering::multiplyHigh(bool isSigned) {
@@ -354,6 +374,10 @@ Value ScalarLowering::lowerInteger() {
                                  : asSigned(a);
         return apply<emitc::BitwiseRightShiftOp>(x, getShiftAmount());
       })
+      .Case([&](NegIOp) {
+        return wrap(
+            apply<emitc::SubOp>(writer.integer(wordType(a), 0), asWord(a)));
+      })
       .Case([&](math::AbsIOp) {
         Value zero = writer.integer(wordType(a), 0);
         return wrap(
@@ -394,14 +418,17 @@ Value ScalarLowering::lowerFloat() {
       .Case([&](MinNumFOp) { return extreme("ptoas_min<false>"); })
       .Case([&](CmpFOp cmp) { return compareFloats(cmp.getPredicate()); })
       .Case([&](ExtFOp) { return asFloat(a); })
-      .Case([&](TruncFOp truncate) -> Value {
-        if (truncate.getRoundingmode().value_or(
-                RoundingMode::to_nearest_even) != RoundingMode::to_nearest_even)
-          return {};
-        if (wide.isF64() && isHalfWidth(result.getType()))
-          return helper(builder.getF32Type(), "ptoas_narrow_double",
-                        asFloat(a));
-        return writer.cast(builder.getF32Type(), asFloat(a));
+      .Case([&](TruncFOp truncate) {
+        // By `arith::RoundingMode`.
+        return convertFloat(
+            "rfcza"[unsigned(truncate.getRoundingmode().value_or(
+                RoundingMode::to_nearest_even))]);
+      })
+      .Case([&](FToFOp) {
+        return convertFloat(Instruction(op, lowering.module.chip)
+                                .setting("rounding")
+                                .choice()
+                                ->spelling[0]);
       })
       .Case([&](FPToSIOp) {
         return wrap(writer.cast(isNative(widthOf(result))

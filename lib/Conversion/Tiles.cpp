@@ -20,7 +20,7 @@ Value Lowering::makeTile(Value result, const std::array<Code, 2> &valid) {
   StringRef separator;
   for (auto [extent, given, factor] :
        llvm::zip(std::array{tile->validRows, tile->validCols}, valid,
-                 getPacking(tile.getInfo()))) {
+                 tile->getPacking())) {
     if (ShapedType::isDynamic(extent))
       code << std::exchange(separator, ", ") << times(given, factor);
     else if (hasEmptyValidShape(tile.getInfo()))
@@ -54,7 +54,7 @@ Code Lowering::readValidExtent(Value tile, bool ofRows) {
   if (ShapedType::isStatic(extent))
     return Code() << extent;
   return Code() << get(tile) << (ofRows ? ".GetValidRow()" : ".GetValidCol()")
-                << (getPacking(type.getInfo())[!ofRows] == 2 ? " / 2" : "");
+                << (type->getPacking()[!ofRows] == 2 ? " / 2" : "");
 }
 
 /// Puts `tile` at `base`, an address or another tile, plus the products in
@@ -102,9 +102,13 @@ LogicalResult Lowering::lowerReshape(Value from, Value result) {
         "expects a source whose bytes are consecutive, found a subview that "
         "keeps its parent's pitch");
 
-  int64_t pitchBefore = before->bytes() / getLines(before);
-  int64_t pitch = after->bytes() / getLines(after);
-  int64_t sizeBefore = before->elementBytes(), size = after->elementBytes();
+  // Sizes count bytes, or halves of them where an element is one.
+  int64_t unit =
+      std::min({before->elementBits(), after->elementBits(), int64_t(8)});
+  int64_t pitchBefore = before->bytes() * 8 / unit / getLines(before);
+  int64_t pitch = after->bytes() * 8 / unit / getLines(after);
+  int64_t sizeBefore = before->elementBits() / unit,
+          size = after->elementBits() / unit;
   Code lines = readValidExtent(from, before->isRowMajor());
   Code length = readValidExtent(from, !before->isRowMajor());
   if ((pitchBefore != pitch || sizeBefore != size) &&
@@ -124,7 +128,7 @@ LogicalResult Lowering::lowerReshape(Value from, Value result) {
   // TRESHAPE refuses to change the size, as pto-isa counts it, or the boxing.
   auto getSize = [](TileBufType t) {
     return t->rows * t->cols * t->elementBytes() *
-           llvm::product_of(getPacking(t.getInfo()));
+           llvm::product_of(t->getPacking());
   };
   if (getSize(storage) != getSize(after) ||
       before->isBoxed() != after->isBoxed()) {
@@ -177,16 +181,16 @@ std::optional<LogicalResult> Lowering::lowerTileOp(Operation *op) {
     Value tile = resize.getSource();
     auto [rows, cols] =
         getValidShape(tile, resize.getValidRow(), resize.getValidCol());
-    auto [perRow, perCol] =
-        getPacking(cast<TileBufType>(tile.getType()).getInfo());
+    auto [perRow, perCol] = cast<TileBufType>(tile.getType())->getPacking();
     writer.statement(Code()
                      << get(tile) << ".SetValidShape(" << times(rows, perRow)
                      << ", " << times(cols, perCol) << ")");
-  } else if (auto query = dyn_cast<GetValidShapeOp>(op)) {
+  } else if (isa<GetValidShapeOp, TileValidRowsOp, TileValidColsOp>(op)) {
     for (OpResult result : op->getResults())
       values[result] = writer.declare(
           result, *module.types.get(result.getType()),
-          readValidExtent(query.getSource(), result.getResultNumber() == 0));
+          readValidExtent(op->getOperand(0), result.getResultNumber() == 0 &&
+                                                 !isa<TileValidColsOp>(op)));
   } else if (!isa<AllocMultiTileOp>(op)) {
     return std::nullopt;
   }

@@ -44,7 +44,19 @@ Value Lowering::multiply(Extent a, Extent b) {
                                    getValue(b));
 }
 
-Value Lowering::buildPointer(const View &view) {
+/// A constant or a variable, which is called `name` if it is new.
+Extent Lowering::multiply(Extent a, Extent b, Name name) {
+  if (!a.variable && !b.variable)
+    return {wrappingProduct(a.constant, b.constant)};
+  Value value = multiply(a, b);
+  if (writer.isExpression(value))
+    value = writer.define(name, *module.types.get(writer.builder.getI64Type()),
+                          value);
+  return {0, value};
+}
+
+/// Null if it is zero.
+Value Lowering::buildOffset(const View &view) {
   Value offset;
   auto add = [&](Value term) {
     offset =
@@ -54,6 +66,11 @@ Value Lowering::buildPointer(const View &view) {
     add(multiply(index, stride));
   if (view.offset)
     add(integer(view.offset));
+  return offset;
+}
+
+Value Lowering::buildPointer(const View &view) {
+  Value offset = buildOffset(view);
   if (!offset)
     return view.pointer;
   return writer.make<emitc::AddOp>(view.pointer.getType(), view.pointer,
@@ -84,19 +101,15 @@ View Lowering::readView(Value from) {
 }
 
 static bool isPackedScale(const View &view) {
-  return view.layout > Layout::NZ && view.shape.size() == 2;
+  return (view.layout == Layout::MxAZZ || view.layout == Layout::MxBNN) &&
+         view.shape.size() == 2;
 }
 
 /// Sets `view.object`. Its type has every constant extent, unless given.
 void Lowering::buildObject(View &view, Name name, const CppType *type) {
   const CppType &i64 = *module.types.get(writer.builder.getI64Type());
-  auto product = [&](Extent a, Extent b) -> Extent {
-    if (!a.variable && !b.variable)
-      return {wrappingProduct(a.constant, b.constant)};
-    Value value = multiply(a, b);
-    return {0, writer.isExpression(value)
-                   ? writer.define({name.source, "stride"}, i64, value)
-                   : value};
+  auto product = [&](Extent a, Extent b) {
+    return multiply(a, b, {name.source, "stride"});
   };
   auto divide = [&](Extent a, int64_t divisor) -> Extent {
     if (!a.variable)
@@ -112,6 +125,11 @@ void Lowering::buildObject(View &view, Name name, const CppType *type) {
     unsigned outer = view.layout == Layout::MxBNN;
     shape = {divide(shape[outer], 16), divide(shape[1 - outer], 2), {16}, {2}};
     strides = {product(strides[outer], {16}), {32}, {2}, {1}};
+  }
+  // Plain rows of scales go in pairs.
+  if (view.layout == Layout::MxAND && shape.size() == 2) {
+    shape = {shape[0], divide(shape[1], 2), {2}};
+    strides = {strides[0], {2}, {1}};
   }
   if (shape.size() < 5) {
     // A column-major matrix spans its columns, not its rows.
@@ -162,6 +180,32 @@ Value Lowering::getObject(Value from, const CppType &type) {
   View view = readView(from);
   buildObject(view, {from, "object"}, &type);
   return view.object;
+}
+
+View Lowering::countSingly(Value from, Fp4Unit unit) {
+  View view = readView(from);
+  if (unit == Fp4Unit::Pairs) {
+    view.pointer = getPointer(from);
+    size_t packed = view.shape.size() - 1 -
+                    (view.layout == Layout::DN && view.shape.size() > 1);
+    view.shape[packed] = multiply(view.shape[packed], {2}, {from, "values"});
+    for (auto [dim, stride] : llvm::enumerate(view.strides))
+      if (dim != packed)
+        stride = multiply(stride, {2}, {from, "stride"});
+    view.offset = 0;
+    view.terms.clear();
+  } else if (view.terms.empty()) {
+    view.offset /= 2;
+  } else {
+    Type i64 = writer.builder.getI64Type();
+    Value bytes = writer.make<emitc::DivOp>(i64, buildOffset(view), integer(2));
+    view.offset = 0;
+    view.terms = {{Extent{0, writer.define({from, "offset"},
+                                           *module.types.get(i64), bytes)},
+                   Extent{1}}};
+  }
+  buildObject(view, from);
+  return view;
 }
 
 Value Lowering::getPointer(Value from) {

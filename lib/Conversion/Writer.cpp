@@ -181,7 +181,7 @@ void Writer::beginGuard(Operation *opening) {
   guardEdges[opening] = true;
 }
 
-void Writer::endGuard() {
+void Writer::endGuard(Operation *closing) {
   currentGuard = 0;
-  guardEdges[line("#endif")] = false;
+  guardEdges[closing] = false;
 }

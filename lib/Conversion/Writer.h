@@ -87,7 +87,7 @@ public:
   /// Code for one core alone lies between these. Aliases that only it needs
   /// follow `opening`.
   void beginGuard(Operation *opening);
-  void endGuard();
+  void endGuard(Operation *closing);
 
   /// Names the parameters, and completes the function.
   void finish(ValueRange parameters, std::vector<Mark> &marks);

@@ -3,6 +3,7 @@
 #include "pto/Dialect/Attributes.h"
 
 #include "pto/Dialect/HandleOps.h"
+#include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -42,10 +43,48 @@ std::optional<Core> pto::getCore(Operation *op) {
 
 bool pto::isEntry(Operation *function) {
   return llvm::any_of(function->getDiscardableAttrs(), [](NamedAttribute attr) {
-    StringRef name = attr.getName();
-    return name == "pto.entry" || name == "pto.kernel" ||
-           name == "pto.aicore" || name == "hacc.entry";
+    return llvm::is_contained(entryAttrNames, attr.getName().strref());
   });
+}
+
+LogicalResult pto::reportUnknownAttribute(Location loc, StringRef name,
+                                          const OpSpec *spec) {
+  for (const SettingSpec &setting :
+       spec ? spec->settings : ArrayRef<SettingSpec>())
+    if (setting.key.edit_distance_insensitive(name, true, 3) <=
+        (setting.key.size() > 5 ? 2U : 1U))
+      return emitError(loc)
+             << "attribute '" << name << "' is unknown; did you mean '"
+             << setting.key << "'?";
+  if (spec && spec->refusesOtherAttributes && !name.contains('.'))
+    return emitError(loc) << "attribute '" << name << "' is unknown here";
+  emitWarning(loc) << "attribute '" << name << "' is unknown here, and ignored";
+  return success();
+}
+
+std::optional<Pipe> pto::getHelperPipe(Operation *function) {
+  auto kind = dyn_cast_if_present<StringAttr>(
+      function->getDiscardableAttr(helperAttrName));
+  if (!kind || !function->getDiscardableAttr(effectsAttrName))
+    return std::nullopt;
+  return llvm::StringSwitch<std::optional<Pipe>>(kind)
+      .CaseLower("simd", Pipe::V)
+      .CaseLower("cube", Pipe::M)
+      .Default(std::nullopt);
+}
+
+std::optional<Role> pto::getDeclaredEffect(Operation *function,
+                                           unsigned parameter) {
+  auto effects = function->getAttrOfType<ArrayAttr>(effectsAttrName);
+  auto effect = effects && parameter < effects.size()
+                    ? dyn_cast<StringAttr>(effects[parameter])
+                    : StringAttr();
+  return llvm::StringSwitch<std::optional<Role>>(effect ? effect.strref() : "")
+      .CaseLower("none", Role::None)
+      .CaseLower("read", Role::Read)
+      .CaseLower("write", Role::Write)
+      .CaseLower("readwrite", Role::ReadWrite)
+      .Default(std::nullopt);
 }
 
 StringRef pto::getSpelling(Value value) {

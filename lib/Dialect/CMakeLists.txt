@@ -4,6 +4,7 @@ pto_library(PTODialect
   Directives.cpp
   Instruction.cpp
   Modes.cpp
+  ScalarSpellings.cpp
   Syntax.cpp
   TileType.cpp
   Types.cpp

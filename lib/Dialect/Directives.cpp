@@ -19,6 +19,35 @@ void pto::printPointer(AsmPrinter &printer, Operation *, Type type) {
   printer << type;
 }
 
+ParseResult pto::parseOffsetType(AsmParser &parser, Type &type) {
+  type = parser.getBuilder().getIndexType();
+  return failure(succeeded(parser.parseOptionalComma()) &&
+                 parser.parseType(type));
+}
+
+void pto::printOffsetType(AsmPrinter &printer, Operation *, Type type) {
+  if (!type.isIndex())
+    printer << ", " << type;
+}
+
+ParseResult pto::parseStoredTypes(AsmParser &parser, Type &offset,
+                                  Type &value) {
+  offset = parser.getBuilder().getIndexType();
+  if (parser.parseType(value))
+    return failure();
+  if (failed(parser.parseOptionalComma()))
+    return success();
+  offset = value;
+  return parser.parseType(value);
+}
+
+void pto::printStoredTypes(AsmPrinter &printer, Operation *, Type offset,
+                           Type value) {
+  if (!offset.isIndex())
+    printer << offset << ", ";
+  printer << value;
+}
+
 /// The type of the pointer beneath a view, unless the text gives another.
 static Type getImpliedPointer(Type view) {
   return PtrType::get(view.getContext(), getElementType(view), Memory::GM);
@@ -53,8 +82,10 @@ ParseResult pto::parseWindowType(OpAsmParser &parser, Type source,
   auto shape = llvm::map_to_vector(values, [](Value size) {
     return getConstantIntValue(size).value_or(ShapedType::kDynamic);
   });
+  auto whole = dyn_cast<ViewType>(source);
   window = parser.getChecked<PartitionViewType>(
-      parser.getContext(), ArrayRef(shape), getElementType(source));
+      parser.getContext(), ArrayRef(shape), getElementType(source),
+      whole ? whole.getLayout() : Attribute());
   return success(bool(window));
 }
 
@@ -63,22 +94,120 @@ void pto::printWindowType(AsmPrinter &printer, Operation *, Type, ValueRange,
   printer << "-> " << window;
 }
 
+ParseResult pto::parseSubviewType(OpAsmParser &parser, Type source,
+                                  ArrayAttr sizes,
+                                  const std::optional<ParsedOperand> &validRow,
+                                  const std::optional<ParsedOperand> &validCol,
+                                  Type &window) {
+  if (succeeded(parser.parseOptionalArrow()))
+    return parser.parseType(window);
+  auto whole = dyn_cast<TileBufType>(source);
+  auto getSize = [&](unsigned axis) {
+    return getConstantIntValue(sizes[axis]).value_or(0);
+  };
+  if (!whole || sizes.size() != 2 || getSize(0) < 1 || getSize(1) < 1 ||
+      getSize(0) > whole->rows || getSize(1) > whole->cols)
+    return parser.emitError(parser.getNameLoc(),
+                            "expects a tile and two sizes within it, found ")
+           << source << " and " << sizes;
+  TileInfo info = whole.getInfo();
+  info.rows = info.validRows = getSize(0);
+  info.cols = info.validCols = getSize(1);
+  for (auto [given, extent] : {std::pair(&validRow, &info.validRows),
+                               std::pair(&validCol, &info.validCols)}) {
+    SmallVector<Value, 1> value;
+    if (!*given)
+      continue;
+    if (parser.resolveOperand(**given, parser.getBuilder().getIndexType(),
+                              value))
+      return failure();
+    std::optional<int64_t> constant = getConstantIntValue(value[0]);
+    *extent = constant ? std::clamp<int64_t>(*constant, 0, *extent)
+                       : ShapedType::kDynamic;
+  }
+  window = TileBufType::get(parser.getContext(), info);
+  return success();
+}
+
+void pto::printSubviewType(AsmPrinter &printer, Operation *, Type, ArrayAttr,
+                           Value, Value, Type window) {
+  printer << "-> " << window;
+}
+
+ParseResult pto::parseRounding(AsmParser &parser, Attribute &rounding) {
+  if (failed(parser.parseOptionalKeyword("round")))
+    return success();
+  const ModeCase *choice = nullptr;
+  if (parser.parseLParen() || parseCase(parser, modes::ScalarRoundMode, choice))
+    return failure();
+  rounding =
+      ModeAttr::get(parser.getContext(), &modes::ScalarRoundMode, choice);
+  return parser.parseRParen();
+}
+
+void pto::printRounding(AsmPrinter &printer, Operation *, Attribute rounding) {
+  if (const ModeCase *choice = findCase(modes::ScalarRoundMode, rounding))
+    printer << "round(" << choice->spelling << ")";
+}
+
 ParseResult pto::parseEventId(OpAsmParser &parser, Attribute &fixed,
-                              std::optional<ParsedOperand> &dynamic) {
+                              std::optional<ParsedOperand> &dynamic,
+                              Type &type) {
   ParsedOperand operand;
   OptionalParseResult parsed = parser.parseOptionalOperand(operand);
   if (!parsed.has_value())
     return parser.parseAttribute(fixed, parser.getBuilder().getI32Type());
   dynamic = operand;
-  return *parsed;
+  type = parser.getBuilder().getIndexType();
+  return failure(failed(*parsed) || (succeeded(parser.parseOptionalColon()) &&
+                                     parser.parseType(type)));
 }
 
 void pto::printEventId(OpAsmPrinter &printer, Operation *, Attribute fixed,
-                       Value dynamic) {
-  if (dynamic)
-    printer << dynamic;
+                       Value dynamic, Type type) {
+  if (!dynamic)
+    return printer.printAttributeWithoutType(fixed);
+  printer << dynamic;
+  if (!type.isIndex())
+    printer << " : " << type;
+}
+
+static ParseResult parseTokenAround(OpAsmParser &parser, Attribute &pipe,
+                                    function_ref<ParseResult()> parseId,
+                                    Attribute &mode) {
+  bool isBracketed = succeeded(parser.parseOptionalLSquare());
+  return failure(
+      parseMode(parser, pipe, modes::SyncOpMode) || parser.parseComma() ||
+      parseId() ||
+      (succeeded(parser.parseOptionalComma()) &&
+       parser.parseAttribute(mode, parser.getBuilder().getI32Type())) ||
+      (isBracketed && parser.parseRSquare()));
+}
+
+ParseResult pto::parseBufferToken(OpAsmParser &parser, Attribute &pipe,
+                                  IntegerAttr &id, Attribute &mode) {
+  Type i32 = parser.getBuilder().getI32Type();
+  return parseTokenAround(
+      parser, pipe, [&] { return parser.parseAttribute(id, i32); }, mode);
+}
+
+ParseResult pto::parseBufferToken(OpAsmParser &parser, Attribute &pipe,
+                                  ParsedOperand &id, Attribute &mode) {
+  return parseTokenAround(
+      parser, pipe, [&] { return parser.parseOperand(id); }, mode);
+}
+
+void pto::printBufferToken(OpAsmPrinter &printer, Operation *op, Attribute pipe,
+                           OpFoldResult id, Attribute mode) {
+  printMode(printer << "[", op, pipe, modes::SyncOpMode);
+  printer << ", ";
+  if (auto value = dyn_cast<Value>(id))
+    printer << value;
   else
-    printer.printAttributeWithoutType(fixed);
+    printer.printAttributeWithoutType(cast<Attribute>(id));
+  if (mode)
+    (printer << ", ").printAttributeWithoutType(mode);
+  printer << "]";
 }
 
 ParseResult pto::parseTypedOperands(OpAsmParser &parser,

@@ -7,21 +7,18 @@
 using namespace mlir;
 using namespace mlir::pto;
 
-template <typename Spec>
-static std::optional<unsigned> findByName(ArrayRef<Spec> specs,
-                                          StringRef name) {
-  for (auto [index, spec] : llvm::enumerate(specs))
-    if (spec.name == name)
+std::optional<unsigned> OpSpec::findSlot(StringRef name) const {
+  for (auto [index, slot] : llvm::enumerate(slots))
+    if (slot.name == name)
       return index;
   return std::nullopt;
 }
 
-std::optional<unsigned> OpSpec::findSlot(StringRef name) const {
-  return findByName(slots, name);
-}
-
 std::optional<unsigned> OpSpec::findSetting(StringRef name) const {
-  return findByName(settings, name);
+  for (auto [index, setting] : llvm::enumerate(settings))
+    if (setting.name == name || setting.key == name)
+      return index;
+  return std::nullopt;
 }
 
 const TileInfo *Operand::operator->() const {

@@ -38,14 +38,17 @@ ParseResult pto::parseCase(AsmParser &parser, const ModeKind &kind,
                            const ModeCase *&result) {
   SMLoc loc = parser.getCurrentLocation();
   StringRef word;
+  std::string quoted;
   int64_t number = 0;
   result = nullptr;
-  if (succeeded(parser.parseOptionalKeyword(&word)))
-    result = kind.find(word);
+  if (succeeded(parser.parseOptionalKeyword(&word)) ||
+      succeeded(parser.parseOptionalString(&quoted)))
+    result = kind.find(word = word.empty() ? StringRef(quoted) : word);
   else if (OptionalParseResult parsed = parser.parseOptionalInteger(number);
            parsed.has_value() && succeeded(*parsed))
     result = kind.find(number);
-  if (result)
+  // A pipe may stand for the kinds of op that run on it.
+  if (result || (result = kind.family->find(word)))
     return success();
   InFlightDiagnostic error = parser.emitError(loc, "expected a ")
                              << kind.keyword << " (";
@@ -59,13 +62,16 @@ ParseResult pto::parseCase(AsmParser &parser, const ModeKind &kind,
 
 ParseResult pto::parseMode(AsmParser &parser, Attribute &attr,
                            const ModeKind &kind) {
-  if (failed(parser.parseOptionalLess()))
+  bool isBracketed = succeeded(parser.parseOptionalLess());
+  if (!isBracketed && *parser.getCurrentLocation().getPointer() != '"')
     return parser.parseAttribute(attr);
   const ModeCase *choice = nullptr;
   if (parseCase(parser, kind, choice))
     return failure();
-  attr = ModeAttr::get(parser.getContext(), &kind, choice);
-  return parser.parseGreater();
+  attr =
+      ModeAttr::get(parser.getContext(),
+                    kind.find(choice->spelling) ? &kind : kind.family, choice);
+  return failure(isBracketed && parser.parseGreater());
 }
 
 void pto::printMode(AsmPrinter &printer, Operation *, Attribute attr,

@@ -17,6 +17,17 @@ static StringRef getLabelWord(const SlotSpec &slot) {
   return slot.label.rtrim(" =(");
 }
 
+/// The slots of one clause, in the order of the text.
+static SmallVector<unsigned, 8> getClause(const OpSpec &spec,
+                                          StringRef clause) {
+  SmallVector<unsigned, 8> slots;
+  for (bool last : {false, true})
+    for (auto [index, slot] : llvm::enumerate(spec.slots))
+      if (slot.comesLast == last && slot.clause == clause)
+        slots.push_back(index);
+  return slots;
+}
+
 namespace {
 class SpecParser {
 public:
@@ -36,7 +47,9 @@ private:
   ParseResult parseList(StringRef clause, StringRef label = "");
   ParseResult parseWord(StringRef word, StringRef clause);
   ParseResult parseTypes(size_t first);
+  ParseResult parseSetting(StringRef key, SMLoc loc);
   ParseResult parseSettings();
+  ParseResult parseTrailing();
   bool assign(ArrayRef<unsigned> slots, MutableArrayRef<Item> rest);
   ParseResult assignClause(StringRef clause);
   ParseResult resolve();
@@ -50,27 +63,29 @@ private:
 };
 } // namespace
 
+/// The rest of an attribute, after its key.
+ParseResult SpecParser::parseSetting(StringRef key, SMLoc loc) {
+  std::optional<unsigned> index = spec.findSetting(key);
+  const SettingSpec *setting = index ? &spec.settings[*index] : nullptr;
+  StringRef name = setting ? StringRef(setting->name) : key;
+  if (name.empty() || state.attributes.get(name))
+    return parser.emitError(loc, "expects each attribute once, found '")
+           << key << "' again";
+  Attribute value = parser.getBuilder().getUnitAttr();
+  if (succeeded(parser.parseOptionalEqual()) &&
+      (setting && setting->mode ? parseMode(parser, value, *setting->mode)
+                                : parser.parseAttribute(value)))
+    return failure();
+  state.addAttribute(name, value);
+  return success();
+}
+
 /// The rest of a dictionary, after its `{`.
 ParseResult SpecParser::parseSettings() {
-  auto parseEntry = [&]() -> ParseResult {
+  auto parseEntry = [&] {
     SMLoc loc = parser.getCurrentLocation();
     std::string key;
-    if (parser.parseKeywordOrString(&key))
-      return failure();
-    const auto *setting = llvm::find_if(
-        spec.settings, [&](const SettingSpec &s) { return s.key == key; });
-    bool known = setting != spec.settings.end();
-    StringRef name = known ? StringRef(setting->name) : key;
-    if (name.empty() || state.attributes.get(name))
-      return parser.emitError(loc, "expects each attribute once, found '")
-             << key << "' again";
-    Attribute value = parser.getBuilder().getUnitAttr();
-    if (succeeded(parser.parseOptionalEqual()) &&
-        (known && setting->mode ? parseMode(parser, value, *setting->mode)
-                                : parser.parseAttribute(value)))
-      return failure();
-    state.addAttribute(name, value);
-    return success();
+    return failure(parser.parseKeywordOrString(&key) || parseSetting(key, loc));
   };
   if (succeeded(parser.parseOptionalRBrace()))
     return success();
@@ -157,10 +172,7 @@ bool SpecParser::assign(ArrayRef<unsigned> slots, MutableArrayRef<Item> rest) {
 }
 
 ParseResult SpecParser::assignClause(StringRef clause) {
-  SmallVector<unsigned, 8> slots;
-  for (auto [index, slot] : llvm::enumerate(spec.slots))
-    if (slot.clause == clause)
-      slots.push_back(index);
+  SmallVector<unsigned, 8> slots = getClause(spec, clause);
   auto inClause = [&](const Item &item) { return item.clause == clause; };
   MutableArrayRef<Item> list =
       MutableArrayRef(items).drop_until(inClause).take_while(inClause);
@@ -207,6 +219,42 @@ ParseResult SpecParser::resolve() {
   return success();
 }
 
+/// What may follow the lists, in any order: dictionaries, `label(%x)`,
+/// `label = %x : type`, and `setting = value`.
+ParseResult SpecParser::parseTrailing() {
+  SmallVector<StringRef, 12> words;
+  for (const SlotSpec &slot : spec.slots)
+    if (slot.clause == "after")
+      words.push_back(getLabelWord(slot));
+  if (!words.empty())
+    for (const SettingSpec &setting : spec.settings)
+      words.push_back(setting.key);
+  while (true) {
+    SMLoc loc = parser.getCurrentLocation();
+    StringRef word;
+    size_t first = items.size();
+    ParseResult result = success();
+    if (succeeded(parser.parseOptionalLBrace()))
+      result = parseSettings();
+    else if (failed(parser.parseOptionalKeyword(&word, words)))
+      break;
+    else if (spec.findSetting(word))
+      result = parseSetting(word, loc);
+    else
+      result = failure(
+          parseWord(word, "after") ||
+          (succeeded(parser.parseOptionalColon()) && parseTypes(first)));
+    if (result)
+      return failure();
+  }
+  auto trailing = MutableArrayRef(items).drop_until(
+      [](const Item &item) { return item.clause == "after"; });
+  llvm::sort(trailing, [&](const Item &a, const Item &b) {
+    return llvm::find(words, a.label) < llvm::find(words, b.label);
+  });
+  return success();
+}
+
 ParseResult SpecParser::parse() {
   auto parseSettingsIfAny = [&] {
     return succeeded(parser.parseOptionalLBrace()) && parseSettings();
@@ -217,14 +265,8 @@ ParseResult SpecParser::parse() {
   };
   if (parseSettingsIfAny() ||
       (succeeded(parser.parseOptionalLParen()) && parseList("")) ||
-      parseClause("ins") || parseClause("outs") || parseSettingsIfAny())
+      parseClause("ins") || parseClause("outs") || parseTrailing())
     return failure();
-  for (const SlotSpec &slot : spec.slots)
-    if (slot.clause == "after" &&
-        succeeded(parser.parseOptionalKeyword(getLabelWord(slot))) &&
-        (parser.parseLParen() || parseList(slot.clause) ||
-         parseSettingsIfAny()))
-      return failure();
   for (StringRef clause : {"", "ins", "outs", "after"})
     if (assignClause(clause))
       return failure();
@@ -247,9 +289,8 @@ static void printClause(OpAsmPrinter &printer, const Instruction &op,
   };
   StringRef group;
   bool opened = false, afterVariadic = false;
-  for (auto [index, slot] : llvm::enumerate(op.spec().slots)) {
-    if (slot.clause != clause)
-      continue;
+  for (unsigned index : getClause(op.spec(), clause)) {
+    const SlotSpec &slot = op.spec().slots[index];
     OperandRange values = op.operand(index).values();
     if (values.empty()) {
       if (afterVariadic && slot.accepts(pending.back()))
@@ -257,7 +298,11 @@ static void printClause(OpAsmPrinter &printer, const Instruction &op,
       continue;
     }
     if (clause == "after") {
-      printer << " " << slot.label << values << ")";
+      printer << " " << slot.label << values;
+      if (slot.label.ends_with("("))
+        printer << ")";
+      else
+        printer << " : " << values.getTypes();
       continue;
     }
     bool sameGroup = !group.empty() && slot.label == group;
@@ -269,7 +314,9 @@ static void printClause(OpAsmPrinter &printer, const Instruction &op,
     if (!std::exchange(opened, true))
       printer << (clause.empty() ? "" : " ") << clause << "(";
     else
-      printer << (slot.label == "fp " ? " " : ", ");
+      printer << (slot.label.ends_with(" ") && !slot.label.contains('=')
+                      ? " "
+                      : ", ");
     printer << (sameGroup ? "" : StringRef(slot.label)) << values;
     llvm::append_range(pending, values.getTypes());
     afterVariadic = slot.arity == Arity::Variadic;
@@ -290,4 +337,32 @@ void pto::printBySpec(OpAsmPrinter &printer, Operation *operation) {
   printer.printOptionalAttrDict(attrs);
   printClause(printer, op, "after");
   printer.printOptionalArrowTypeList(operation->getResultTypes());
+}
+
+Attribute pto::adaptProperties(Attribute properties, const OpSpec &spec,
+                               function_ref<InFlightDiagnostic()> emitError) {
+  auto given = dyn_cast<DictionaryAttr>(properties);
+  if (!given)
+    return properties;
+  NamedAttrList adapted;
+  for (NamedAttribute property : given) {
+    StringRef name = property.getName();
+    auto sizes = dyn_cast<DenseI32ArrayAttr>(property.getValue());
+    if (std::optional<unsigned> index = spec.findSetting(name)) {
+      adapted.set(spec.settings[*index].name, property.getValue());
+    } else if (sizes && (name == "operandSegmentSizes" ||
+                         name == "operand_segment_sizes")) {
+      // Groups that later releases added come last.
+      SmallVector<int32_t> padded(sizes.asArrayRef());
+      padded.resize(std::max(padded.size(), spec.slots.size()));
+      adapted.set(name, DenseI32ArrayAttr::get(given.getContext(), padded));
+    } else {
+      InFlightDiagnostic error = emitError();
+      Location loc = error.getUnderlyingDiagnostic()->getLocation();
+      error.abandon();
+      if (failed(reportUnknownAttribute(loc, name, &spec)))
+        return {};
+    }
+  }
+  return adapted.getDictionary(given.getContext());
 }

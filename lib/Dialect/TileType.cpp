@@ -23,27 +23,51 @@ int64_t TileInfo::elementBytes() const {
   return getInfo(getElement(element).value_or(Element::I8)).bytes;
 }
 
+int64_t TileInfo::elementBits() const {
+  return memory != Memory::Vec && isFp4(element) ? 4 : 8 * elementBytes();
+}
+
+std::array<int64_t, 2> TileInfo::getPacking() const {
+  std::array<int64_t, 2> packing = {1, 1};
+  if (memory == Memory::Vec && isFp4(element))
+    packing[getContiguousAxis()] = 2;
+  return packing;
+}
+
 std::array<int64_t, 2> TileInfo::getBoxShape() const {
   if (!isBoxed())
     return {1, 1};
   int64_t narrow = fractal == 1024 ? 16
                    : fractal == 32 ? 2
-                                   : blockBytes / elementBytes();
+                                   : 8 * blockBytes / elementBits();
   if (slayout == SLayout::RowMajor)
     return {16, narrow};
   return {narrow, 16};
 }
 
-std::array<int64_t, 2> TileInfo::getByteStrides() const {
+std::array<int64_t, 2> TileInfo::getBitStrides() const {
   auto [boxRows, boxCols] = getBoxShape();
-  int64_t size = elementBytes(), gap = compact == Compact::RowPlusOne;
+  int64_t size = elementBits(), gap = compact == Compact::RowPlusOne;
+  // pto-isa lets a tile of 4-bit floats end in half a box, which takes a whole.
+  auto whole = [&](int64_t extent, int64_t box) -> int64_t {
+    return size == 4 && extent > 1 ? llvm::alignTo(extent, box) : extent;
+  };
   if (isRowMajor())
-    return {(cols + gap) * size, boxRows * size};
-  return {boxCols * size, (rows + gap) * size};
+    return {(whole(cols, boxCols) + gap) * size, boxRows * size};
+  return {boxCols * size, (whole(rows, boxRows) + gap) * size};
+}
+
+std::array<int64_t, 2> TileInfo::getByteStrides() const {
+  auto [perRow, perCol] = getBitStrides();
+  return {(perRow + 7) / 8, (perCol + 7) / 8};
 }
 
 int64_t TileInfo::bytes() const {
-  return isRowMajor() ? rows * getByteStrides()[0] : cols * getByteStrides()[1];
+  unsigned axis = !isRowMajor();
+  int64_t lines = axis ? cols : rows;
+  if (elementBits() == 4 && lines > 1)
+    lines = llvm::alignTo(lines, getBoxShape()[axis]);
+  return (lines * getBitStrides()[axis] + 7) / 8;
 }
 
 int64_t MultiTileBufType::getSlotStride(const Chip &chip) const {

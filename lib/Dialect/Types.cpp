@@ -29,6 +29,10 @@ const ElementInfo &pto::getInfo(Element element) {
   return infos[unsigned(element)];
 }
 
+bool pto::isFp4(Type element) {
+  return isa<F4E1M2x2Type, F4E2M1x2Type>(element);
+}
+
 std::optional<Element> pto::getElement(Type type) {
   using enum Element;
   if (!type)
@@ -127,8 +131,18 @@ Type ViewType::getElementType() const {
   return llvm::cast<PartitionViewType>(*this).getElementType();
 }
 
+Attribute ViewType::getLayout() const {
+  if (auto whole = llvm::dyn_cast<TensorViewType>(*this))
+    return whole.getLayout();
+  return llvm::cast<PartitionViewType>(*this).getLayout();
+}
+
 LogicalResult TensorViewType::verify(function_ref<InFlightDiagnostic()> error,
-                                     ArrayRef<int64_t> shape, Type element) {
+                                     ArrayRef<int64_t> shape, Type element,
+                                     Attribute layout) {
+  if (layout && !findCase(modes::LayoutMode, layout))
+    return error() << "expected a #pto.layout after the shape of a view, found "
+                   << layout;
   if (shape.empty() || shape.size() > 5)
     return error() << "expected a view of rank 1 to 5, found rank "
                    << shape.size();
@@ -139,8 +153,9 @@ LogicalResult TensorViewType::verify(function_ref<InFlightDiagnostic()> error,
 
 LogicalResult
 PartitionViewType::verify(function_ref<InFlightDiagnostic()> error,
-                          ArrayRef<int64_t> shape, Type element) {
-  return TensorViewType::verify(error, shape, element);
+                          ArrayRef<int64_t> shape, Type element,
+                          Attribute layout) {
+  return TensorViewType::verify(error, shape, element, layout);
 }
 
 //===----------------------------------------------------------------------===//

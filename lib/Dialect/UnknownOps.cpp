@@ -2,7 +2,8 @@
 
 #include "pto/Dialect/UnknownOps.h"
 
-#include "pto/Dialect/Dialect.h"
+#include "pto/Dialect/Attributes.h"
+#include "pto/Dialect/Syntax.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -45,20 +46,23 @@ static StringRef findNearest(StringRef name, MLIRContext *context) {
 
 std::string pto::explainUnknownOp(StringRef name, MLIRContext *context) {
   if (name.starts_with("pto.") && isMicroOp(name.split('.').second))
-    return "belongs to the vector micro-op back end (vpto, SIMT), which is not "
-           "supported";
+    return microOpRefusal.str();
   StringRef nearest = findNearest(name, context);
   if (nearest.empty())
     return "is unknown";
   return "is unknown; did you mean '" + nearest.str() + "'?";
 }
 
-static ParseResult refuse(OpAsmParser &parser, OperationState &state) {
+static ParseResult parseUnregistered(OpAsmParser &parser,
+                                     OperationState &state) {
+  if (OptionalParseResult parsed = parseScalarSpelling(parser, state);
+      parsed.has_value())
+    return *parsed;
   return parser.emitError(parser.getNameLoc())
          << explainUnknownOp(state.name.getStringRef(), parser.getContext());
 }
 
 std::optional<Dialect::ParseOpHook>
 PTODialect::getParseOperationHook(StringRef) const {
-  return ParseOpHook(refuse);
+  return ParseOpHook(parseUnregistered);
 }

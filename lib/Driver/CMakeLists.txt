@@ -3,4 +3,5 @@ pto_library(PTODriver
   Driver.cpp
   Input.cpp
   Pipeline.cpp
+  Warnings.cpp
   LINKS PTOConversion PTOMemory PTOReport PTOSync PTOTransforms MLIREmitCDialect MLIRPass)

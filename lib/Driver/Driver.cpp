@@ -35,6 +35,9 @@ static OwningOpRef<ModuleOp> parse(llvm::SourceMgr &sources,
     return nullptr;
   }
   attachOrigins(state, sources);
+  for (const auto &definition : state.getOpDefs())
+    if (*definition.loc.Start.getPointer() == '"')
+      upgradeGenericForm(definition.op);
   OwningOpRef<ModuleOp> module =
       mlir::detail::constructContainerOpForParserIfNecessary<ModuleOp>(
           &block, &context, block.front().getLoc());
@@ -56,19 +59,30 @@ static LogicalResult run(llvm::SourceMgr &sources, MLIRContext &context,
       sources.getMemoryBuffer(sources.getMainFileID())->getBuffer());
   context.printOpOnDiagnostic(false);
 
-  ScopedDiagnosticHandler handler(
-      &context, [&](Diagnostic &diagnostic) { printer.print(diagnostic); });
+  Job job{.options = options, .outputs = {}};
+  bool refusedWarning = false;
+  auto take = [&](Diagnostic &diagnostic) {
+    if (options.report)
+      job.report.addDiagnostic(diagnostic);
+    printer.print(diagnostic);
+  };
+  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
+    if (diagnostic.getSeverity() != DiagnosticSeverity::Warning)
+      return take(diagnostic);
+    job.warnings.add(diagnostic);
+    if (!options.warningsAreErrors)
+      return take(diagnostic);
+    Diagnostic error(diagnostic.getLocation(), DiagnosticSeverity::Error);
+    error << diagnostic.str() << " [--Werror]";
+    for (const Diagnostic &note : diagnostic.getNotes())
+      error.attachNote(note.getLocation()) << note.str();
+    refusedWarning = true;
+    take(error);
+  });
   OwningOpRef<ModuleOp> module = parse(sources, context, printer);
   if (!module)
     return failure();
 
-  Job job{.options = options, .outputs = {}};
-  // Returning failure passes each diagnostic on to the printer.
-  ScopedDiagnosticHandler recorder(&context, [&](Diagnostic &diagnostic) {
-    if (options.report)
-      job.report.addDiagnostic(diagnostic);
-    return failure();
-  });
   PassManager passes(&context);
   passes.enableVerifier(false);
   for (const Stage &stage : getStages())
@@ -76,7 +90,8 @@ static LogicalResult run(llvm::SourceMgr &sources, MLIRContext &context,
       passes.addPass(createStagePass(stage, job));
   if (options.instrument && failed(options.instrument(passes)))
     return failure();
-  LogicalResult result = passes.run(*module);
+  LogicalResult result =
+      success(succeeded(passes.run(*module)) && !refusedWarning);
   if (succeeded(result) && options.emitIR) {
     llvm::raw_string_ostream os(job.outputs.code);
     module->print(os);

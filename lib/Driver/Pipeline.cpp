@@ -62,6 +62,7 @@ static auto getDiscard(const Options &options) {
 
 static LogicalResult lower(ModuleOp module, Job &job) {
   const Options &options = job.options;
+  job.warnings.attachTo(module);
   return lowerToEmitC(
       module,
       {.markAllLines = needsMap(options) || options.lineDirectives,
@@ -84,6 +85,8 @@ static LogicalResult emit(ModuleOp module, Job &job) {
 }
 
 static constexpr Stage stages[] = {
+    {"pto-check-attributes", "Warn of attributes that nothing acts on", always,
+     plain<checkAttributes>},
     {"pto-select-chip", "Flatten modules and fix the chip", always,
      [](ModuleOp module, Job &job) {
        return selectChip(module, job.options.arch);

@@ -105,7 +105,7 @@ std::string pto::makeIdentifier(StringRef hint) {
 
 void pto::appendInert(std::string &out, StringRef text, bool inString) {
   StringRef harmless =
-      inString ? " !#$%&'()*+,-./:;<=>@[]^`|~" : " #$%()+,-.:<>[]";
+      inString ? " !#$%&'()*+,-./:;<=>@[]^`|~" : " !#$%'()+,-.:;<=>[]";
   for (size_t at = 0; at < text.size(); ++at) {
     auto c = static_cast<unsigned char>(text[at]);
     StringRef rest = text.substr(at);
@@ -113,7 +113,11 @@ void pto::appendInert(std::string &out, StringRef text, bool inString) {
                    (rest.starts_with("AICORE") || rest.starts_with("Tensor") ||
                     rest.starts_with("PTOAS_") || rest.starts_with("MGATHER") ||
                     rest.starts_with("---"));
-    if (!trigger && (isWordCharacter(text[at]) || harmless.contains(text[at])))
+    // Apart from these pairs, which could start a trigraph or a comment.
+    bool isLone = !inString && (c == '?' || c == '/') &&
+                  !rest.starts_with("??") && !rest.starts_with("//");
+    if (!trigger &&
+        (isLone || isWordCharacter(text[at]) || harmless.contains(text[at])))
       out += text[at];
     else if (inString && c == '\n')
       out += "\\n";

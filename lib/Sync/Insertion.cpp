@@ -15,9 +15,6 @@ using namespace mlir;
 using namespace mlir::pto;
 using namespace mlir::pto::sync;
 
-static constexpr llvm::StringLiteral tailHintAttrName =
-    "pto.auto_sync_tail_hint";
-
 namespace {
 /// Creates the ops for one function.
 class Writer {

@@ -17,7 +17,6 @@ namespace mlir::pto::sync {
 
 /// A pipe, a flag or an A5 buffer token: whatever can know of an access's end.
 using Holder = unsigned;
-constexpr unsigned numBufferTokens = 32;
 constexpr Holder firstFlag = numPipes + numBufferTokens;
 constexpr unsigned numHolders = firstFlag + numPipes * numPipes * numEventIds;
 

@@ -116,7 +116,7 @@ static std::string describeRace(const Access &earlier, const Access &later,
 
 void Referee::checkLibraryFlags(const Line &line, const Path &path) {
   Instruction instruction(line.op, chip);
-  FlagSet pairs = instruction.ownFlags();
+  FlagSet pairs = instruction ? instruction.ownFlags() : 0;
   for (auto [flag, setter] : path.flags)
     if ((pairs >> (flag - firstFlag) / numEventIds & 1) &&
         (flag - firstFlag) % numEventIds < instruction.spec().ownEventIds)
@@ -234,13 +234,21 @@ void Referee::synchronise(const Line &line, Path &path) {
     path.signal(from, Holder(from));
     return path.receive(Holder(from), from, /*consumes=*/false);
   }
-  if (line.sync == SyncKind::Token) {
-    Holder token =
-        numPipes + unsigned(instruction.setting(1U).value()) % numBufferTokens;
-    if (from != Pipe::All)
-      isa<GetBufOp>(line.op) ? path.receive(token, from, /*consumes=*/false)
-                             : path.signal(from, token);
-    return;
+  if (line.sync >= SyncKind::GetToken) {
+    std::optional<int64_t> id = line.op->getNumOperands()
+                                    ? path.lookup(line.op->getOperand(0))
+                                    : instruction.setting(1U).value();
+    if (!id || *id < 0 || *id >= numBufferTokens)
+      return fault(line, BadFlag, nullptr, {}, [&] {
+        return formatv("expected a buffer id from 0 to {0}, found {1}",
+                       numBufferTokens - 1,
+                       id ? std::to_string(*id) : "one that cannot be traced")
+            .str();
+      });
+    Holder token = numPipes + unsigned(*id);
+    return line.sync == SyncKind::GetToken
+               ? path.receive(token, from, /*consumes=*/false)
+               : path.signal(from, token);
   }
 
   auto to = instruction.setting(1U).as<Pipe>();

@@ -21,9 +21,7 @@ static bool isArray(Value value) {
 }
 
 static bool synchronises(SyncKind kind) {
-  return llvm::is_contained({SyncKind::SetFlag, SyncKind::WaitFlag,
-                             SyncKind::Barrier, SyncKind::Token},
-                            kind);
+  return kind >= SyncKind::SetFlag && kind <= SyncKind::ReleaseToken;
 }
 
 /// The arguments in a condition of the form `a < 0 || b < 0`; none for others.
@@ -122,12 +120,11 @@ Script::Tally Script::tally(Block &block) {
     if (!instruction || !synchronises(instruction.sync()))
       continue;
     sum.synchronises = true;
-    if (instruction.sync() == SyncKind::Barrier ||
-        instruction.sync() == SyncKind::Token)
-      continue;
     bool isDynamic = op.getNumOperands() != 0;
     if (isDynamic)
       steer(op.getOperand(0), true);
+    if (instruction.sync() >= SyncKind::Barrier)
+      continue;
     uint64_t key = (instruction.setting(0U).value() * 8 +
                     instruction.setting(1U).value()) *
                        9 +

@@ -453,7 +453,7 @@ void Walker::run(const Line &line, Paths &paths) {
   for (Path &path : paths) {
     if (line.sync != SyncKind::None)
       referee.synchronise(line, path);
-    else if (line.effects && !isa<func::CallOp>(op))
+    else if (line.effects && !hazards.getCallee(op))
       referee.access(line, path);
   }
 }

@@ -30,6 +30,8 @@ static constexpr Chip chips[] = {
        /*Bias=*/memory(4, 64), /*Scaling=*/memory(4, 128)}}},
 };
 
+ArrayRef<Chip> Chip::all() { return chips; }
+
 const Chip &Chip::get(Arch arch) { return chips[static_cast<unsigned>(arch)]; }
 
 std::optional<Arch> pto::parseArch(StringRef name) {

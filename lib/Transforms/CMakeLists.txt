@@ -1,8 +1,10 @@
 pto_library(PTOTransforms
   CheckAddresses.cpp
+  CheckAttributes.cpp
   CheckLayouts.cpp
   CheckProgram.cpp
   Fixpipe.cpp
+  GenericForm.cpp
   Layouts.cpp
   Moves.cpp
   PairPipes.cpp

@@ -38,6 +38,19 @@ static LogicalResult checkSignature(func::FuncOp function) {
     return function.emitError("expected an entry function with no results and "
                               "no on-chip parameters, found ")
            << function.getFunctionType();
+  if (getHelperPipe(function)) {
+    auto effects = function->getAttrOfType<ArrayAttr>(effectsAttrName);
+    unsigned count = function.getNumArguments();
+    if (!effects || effects.size() != count ||
+        !llvm::all_of(llvm::seq(count), [&](unsigned index) {
+          return getDeclaredEffect(function, index);
+        }))
+      return function.emitError("expected ")
+             << effectsAttrName
+             << R"( to give "none", "read", "write" or "readwrite" for each of )"
+             << count << " parameters, found "
+             << function->getAttr(effectsAttrName);
+  }
   if (llvm::any_of(function.getResultTypes(),
                    llvm::IsaPred<StructType, LocalArrayType, EventIdArrayType>))
     return function.emitError("cannot return a struct or an array, which lives "

@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "pto/Analysis/Handles.h"
 #include "pto/Analysis/Ranges.h"
+#include "pto/Dialect/Attributes.h"
 #include "pto/Dialect/HandleOps.h"
 
 using namespace mlir;
@@ -59,7 +60,7 @@ void pto::inferLayouts(ModuleOp module, bool fromStrides) {
       takeLayoutFromUse(op);
     else if (auto view = dyn_cast<MakeTensorViewOp>(op);
              view && fromStrides && !view.getLayoutAttr() &&
-             isColumnMajor(view))
+             !cast<ViewType>(view.getType()).getLayout() && isColumnMajor(view))
       view.setLayoutAttr(getLayoutAttr(op->getContext(), Layout::DN));
   });
 

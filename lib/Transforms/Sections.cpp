@@ -16,7 +16,8 @@ enum Cores : uint8_t { Neither = 0, CubeOnly = 1, VectorOnly = 2, Both = 3 };
 
 class SectionInference {
 public:
-  explicit SectionInference(const Chip &chip) : chip(chip) {}
+  SectionInference(const Chip &chip, SymbolTableCollection &symbols)
+      : chip(chip), symbols(symbols) {}
 
   /// The cores that the ops within `op` need. A section counts as both, so that
   /// it is never wrapped in another.
@@ -26,6 +27,7 @@ public:
 
 private:
   const Chip &chip;
+  SymbolTableCollection &symbols;
   DenseMap<Operation *, Cores> needs;
 };
 } // namespace
@@ -52,6 +54,10 @@ Cores SectionInference::survey(Operation *op) {
     return Both;
   if (Instruction instruction{op, chip})
     cores = getNeededCores(instruction);
+  else if (auto call = dyn_cast<func::CallOp>(op))
+    if (std::optional<Pipe> pipe = getHelperPipe(
+            symbols.lookupNearestSymbolFrom(op, call.getCalleeAttr())))
+      cores = pipe == Pipe::V ? VectorOnly : CubeOnly;
   for (Region &region : op->getRegions())
     for (Operation &nested : region.getOps())
       cores = Cores(cores | survey(&nested));
@@ -95,10 +101,11 @@ LogicalResult SectionInference::split(Operation *parent) {
 }
 
 LogicalResult pto::inferSections(ModuleOp module) {
+  SymbolTableCollection symbols;
   for (auto function : module.getOps<func::FuncOp>()) {
     if (getDeclaredCore(function))
       continue;
-    SectionInference inference(getChip(module));
+    SectionInference inference(getChip(module), symbols);
     Cores cores = inference.survey(function);
     if (cores == Both && failed(inference.split(function)))
       return failure();

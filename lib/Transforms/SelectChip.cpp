@@ -96,7 +96,7 @@ LogicalResult pto::selectChip(ModuleOp module, std::optional<Arch> arch) {
                               "or \"a5\", found ")
              << given;
   }
-  if (auto device = module->getAttrOfType<StringAttr>("pto.device-spec");
+  if (auto device = module->getAttrOfType<StringAttr>(deviceAttrName);
       !arch && device &&
       (device.strref().starts_with("Ascend950") ||
        device.strref().starts_with("Ascend910_95")))
@@ -108,25 +108,12 @@ LogicalResult pto::selectChip(ModuleOp module, std::optional<Arch> arch) {
   return success();
 }
 
-/// A misspelt setting would otherwise be ignored. Attributes with a dialect
-/// prefix, and the tuning hints that front ends leave, mean nothing to an op.
-static LogicalResult checkAttributes(Operation *op) {
-  for (NamedAttribute attr : op->getDiscardableAttrs()) {
-    StringRef name = attr.getName();
-    if (!name.contains('.') && name != "candidates" &&
-        name != "operandSegmentSizes")
-      return op->emitOpError("has no attribute '") << name << "'";
-  }
-  return success();
-}
-
 LogicalResult pto::verifyOps(ModuleOp module) {
   const Chip &chip = getChip(module);
   bool valid = true;
   module.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (Instruction instruction{op, chip})
-      valid &=
-          succeeded(checkAttributes(op)) && succeeded(instruction.verify());
+      valid &= succeeded(instruction.verify());
   });
   return success(valid);
 }

@@ -38,7 +38,13 @@ getOperandLists(const Record &op,
   std::string text;
   for (StringRef clause : {"", "ins", "outs", "after"}) {
     SmallVector<std::string> values, types;
-    for (const Record *slot : op.getValueAsListOfDefs("slots")) {
+    std::vector<const Record *> slots = op.getValueAsListOfDefs("slots");
+    auto *last = find_if(MutableArrayRef(slots), [](const Record *slot) {
+      return slot->getValueAsBit("comesLast");
+    });
+    if (auto *end = slots.data() + slots.size(); last != end)
+      std::rotate(last, last + 1, end);
+    for (const Record *slot : slots) {
       OperandText operand = describe(*slot);
       if (slot->getValueAsString("clause") != clause || !operand)
         continue;

@@ -46,13 +46,19 @@ void SpecWriter::writeSlots() {
       build = ("[](Builder &builder) -> Type { return builder" + call + "; }")
                   .str();
     os << formatv(
-        "  {{\"{0}\", \"{1}\", \"{2}\", Arity::{3}, "
+        "  {{\"{0}\", \"{1}\", \"{2}\", Arity::{3}, {6}, "
         "[](Type type) {{ return {4}; }, {5}},\n",
         slot->getValueAsString("name"), slot->getValueAsString("clause"),
         slot->getValueAsString("label"), slot->getValueAsString("arity"),
-        kind->getValueAsString("test"), build);
+        kind->getValueAsString("test"), build,
+        slot->getValueAsBit("comesLast"));
   }
   os << "}};\n";
+  std::vector<StringRef> former = op.getValueAsListOfStrings("formerOrder");
+  os << "static constexpr std::array<unsigned, " << former.size()
+     << "> formerOrderOf" << op.getName() << " = {";
+  interleaveComma(former, os, [&](StringRef name) { os << findSlot(name); });
+  os << "};\n";
 }
 
 void SpecWriter::writeSettings() {
@@ -60,11 +66,12 @@ void SpecWriter::writeSettings() {
      << "> settingsOf" << op.getName() << " = {{\n";
   for (const Record *setting : settings) {
     StringRef mode = setting->getValueAsString("modeName");
-    os << formatv("  {{\"{0}\", \"{1}\", \"{2}\", {3}{4}},\n",
+    os << formatv("  {{\"{0}\", \"{1}\", \"{2}\", {3}{4}, {5}},\n",
                   setting->getValueAsString("name"),
                   setting->getValueAsString("key"),
                   setting->getValueAsString("default"),
-                  mode.empty() ? "nullptr" : "&modes::", mode);
+                  mode.empty() ? "nullptr" : "&modes::", mode,
+                  setting->getValueAsBit("actsElsewhere"));
   }
   os << "}};\n";
 }
@@ -131,14 +138,16 @@ void SpecWriter::write() {
 
   os << formatv("extern constinit const OpSpec specOf{0} = {{\n"
                 "  .slots = slotsOf{0}, .settings = settingsOf{0},\n"
+                "  .formerOrder = formerOrderOf{0},\n"
                 "  .elements = {{{1}, {2}}, .typed = {3}, .tied = {4},\n"
                 "  .apart = {5}, .ownEventIds = {6}, .sync = SyncKind::{7},\n",
                 op.getName(), getElements("a3"), getElements("a5"),
                 findSlot(op.getValueAsString("typed")),
                 findSlot(op.getValueAsString("tied")), apart,
                 op.getValueAsInt("ownEventIds"), op.getValueAsString("sync"));
-  os << "  .keepsLayout = " << op.getValueAsBit("keepsLayout") << ",\n";
-  os << "  .isMadeByPasses = " << op.getValueAsBit("isMadeByPasses") << ",\n";
+  for (StringRef field : {"keepsLayout", "walksInOrder",
+                          "refusesOtherAttributes", "isMadeByPasses"})
+    os << "  ." << field << " = " << op.getValueAsBit(field) << ",\n";
   writeFunction("obeysRules", "bool", "return " + getRuleCode(op) + ";");
   writeFunction("getRole", "Role", roles + "return None;", ", unsigned which");
   writeFunction("getPipes", "Pipes", choose("pipes", "{{{0}}"));

@@ -3,12 +3,16 @@
 #ifndef PTO_ANALYSIS_HANDLES_H
 #define PTO_ANALYSIS_HANDLES_H
 
-#include "pto/Dialect/Dialect.h"
+#include "pto/Dialect/Instruction.h"
 
 namespace mlir::pto {
 
-/// Holds the layout of a view parameter, as its callers pass it.
-constexpr llvm::StringLiteral layoutAttrName = "pto.layout";
+/// How a view of 4-bit floats counts its extents, strides and offsets.
+enum class Fp4Unit : uint8_t { Pairs, Singles };
+
+/// Tells the unit by the tile that `transfer` copies `view` to or from; none if
+/// the two show neither.
+std::optional<Fp4Unit> findFp4Unit(Value view, const Instruction &transfer);
 
 /// Facts that a value's type leaves out. A merged value takes them from its
 /// first source; the lowering refuses sources that disagree.

@@ -74,6 +74,8 @@ struct Access {
   bool isComputed = false;
   /// Its length, if the vector pipe passes once through it from front to back.
   int32_t streamedBytes = 0;
+  /// Whether the op reads these bytes, as one that writes in place does.
+  bool reads = false;
 };
 
 struct Effects {
@@ -112,6 +114,7 @@ public:
   ArrayRef<const FunctionFacts *> getFunctions() const { return order; }
   /// Null if `op` touches nothing that can be part of a hazard.
   const Effects *getEffects(Operation *op) const { return effects.lookup(op); }
+  /// Null also for a helper that declares its effects, which counts as one op.
   func::FuncOp getCallee(Operation *op) const { return callees.lookup(op); }
   PipeSet getActivePipes() const { return activePipes; }
   /// The pipes whose work `access` may have to wait for.
@@ -154,6 +157,7 @@ private:
   static bool isHarmless(const Access &earlier, const Access &later);
   void describe(Body &body);
   void describeCall(Operation *call, Body &caller, Effects &result);
+  void describeHelper(Operation *call, func::FuncOp helper, Effects &result);
   void describeData(const Instruction &instruction, Effects &result);
   void describeSignal(const Instruction &instruction, Effects &result);
   const Window *getWindow(const Access &access, Reading &reading);
@@ -169,7 +173,7 @@ private:
   Footprints footprints;
   llvm::MapVector<Operation *, std::unique_ptr<Body>> bodies;
   SmallVector<const FunctionFacts *> order;
-  DenseMap<Operation *, func::FuncOp> callees;
+  DenseMap<Operation *, func::FuncOp> callees, helpers;
   std::deque<Effects> storage;
   DenseMap<Operation *, const Effects *> effects;
   PipeSet activePipes;

@@ -3,7 +3,7 @@
 #ifndef PTO_DIALECT_ATTRIBUTES_H
 #define PTO_DIALECT_ATTRIBUTES_H
 
-#include "pto/Dialect/Dialect.h"
+#include "pto/Dialect/Instruction.h"
 
 namespace mlir::pto {
 
@@ -15,6 +15,35 @@ constexpr llvm::StringLiteral inferredKindAttrName = "pto.inferred_kind";
 constexpr llvm::StringLiteral firstSubBlockAttrName = "pto.first_subblock_only";
 /// A comment to print after the op's C++.
 constexpr llvm::StringLiteral noteAttrName = "pto.note";
+
+/// The warnings about an op, to print before its C++.
+constexpr llvm::StringLiteral warningsAttrName = "pto.warnings";
+/// Holds the layout of a view parameter, as its callers pass it.
+constexpr llvm::StringLiteral layoutAttrName = "pto.layout";
+constexpr llvm::StringLiteral deviceAttrName = "pto.device-spec";
+constexpr llvm::StringLiteral backendAttrName = "pto.backend";
+constexpr llvm::StringLiteral visibilityAttrName = "pto.visibility";
+constexpr llvm::StringLiteral tailHintAttrName = "pto.auto_sync_tail_hint";
+constexpr llvm::StringLiteral helperAttrName = "pto.ptodsl.subkernel_helper";
+constexpr llvm::StringLiteral effectsAttrName = "pto.tileop.effects";
+/// What follows the name of anything that asks for the other back end.
+constexpr llvm::StringLiteral microOpRefusal =
+    "belongs to the vector micro-op back end (vpto, SIMT), which is not "
+    "supported; set PTOAS_FALLBACK to a ptoas that has it";
+/// Each marks a function that the host launches.
+constexpr std::array<llvm::StringLiteral, 4> entryAttrNames = {
+    "pto.entry", "pto.kernel", "pto.aicore", "hacc.entry"};
+
+/// Warns that an attribute is ignored. One that looks like a misspelt setting
+/// of `spec` is an error, since the default would give other results.
+LogicalResult reportUnknownAttribute(Location loc, StringRef name,
+                                     const OpSpec *spec);
+
+/// The pipe on which a call of `function` is one op, if the function declares
+/// its effects. Its body is then not looked at.
+std::optional<Pipe> getHelperPipe(Operation *function);
+/// What such a function does to one parameter; none if that is malformed.
+std::optional<Role> getDeclaredEffect(Operation *function, unsigned parameter);
 
 /// The chip that the module around `op` names; A3 if it names none.
 const Chip &getChip(Operation *op);

@@ -59,7 +59,7 @@ enum class BLayout : uint8_t { RowMajor, ColMajor };
 enum class SLayout : uint8_t { NoneBox, RowMajor, ColMajor };
 enum class Pad : uint8_t { Null, Zero, Max, Min };
 enum class Compact : uint8_t { Null, Normal, RowPlusOne };
-enum class Layout : uint8_t { ND, DN, NZ, MxAZZ, MxBNN };
+enum class Layout : uint8_t { ND, DN, NZ, MxAZZ, MxBNN, MxAND };
 
 //===----------------------------------------------------------------------===//
 // Elements and tiles
@@ -82,6 +82,8 @@ struct ElementInfo {
 
 std::optional<Element> getElement(Type type);
 const ElementInfo &getInfo(Element element);
+/// Whether a byte of this type holds two 4-bit floats.
+bool isFp4(Type element);
 
 /// The fields of a tile type. A valid extent may be `ShapedType::kDynamic`.
 struct TileInfo {
@@ -102,9 +104,21 @@ struct TileInfo {
   /// Whether it holds the block scales of an MX matrix product.
   bool isMxScale() const;
   int64_t elementBytes() const;
+  /// The bits of what the shape counts. Vec tiles count 4-bit floats in pairs,
+  /// and the tiles of the cube core count them singly.
+  int64_t elementBits() const;
+  /// The rows and columns that pto-isa, which always counts single values, sees
+  /// for each one of the shape.
+  std::array<int64_t, 2> getPacking() const;
+  /// The axis along which neighbouring elements lie: 1 within a row.
+  unsigned getContiguousAxis() const {
+    return isBoxed() ? slayout == SLayout::RowMajor : isRowMajor();
+  }
   /// The rows and columns of one inner box; 1 by 1 if there is none.
   std::array<int64_t, 2> getBoxShape() const;
-  /// Bytes per row and per column, for positions at the corner of a box.
+  /// Bits per row and per column, for positions at the corner of a box.
+  std::array<int64_t, 2> getBitStrides() const;
+  /// The same in bytes, rounded up.
   std::array<int64_t, 2> getByteStrides() const;
   /// The bytes that the whole tile spans.
   int64_t bytes() const;
@@ -113,6 +127,8 @@ struct TileInfo {
 llvm::hash_code hash_value(const TileInfo &info); // NOLINT(*-naming)
 
 struct OpSpec;
+template <typename Op>
+struct CheckedOp;
 
 namespace families {
 #define FAMILY(Name) struct Name;
@@ -141,6 +157,8 @@ public:
   }
   ArrayRef<int64_t> getShape() const;
   Type getElementType() const;
+  /// Null if the type names no layout.
+  Attribute getLayout() const;
 };
 
 /// `type` as a pointer, or null. A memref stands for a pointer to its data.

@@ -30,7 +30,7 @@ def PTO_Dialect : Dialect {
     /// Each family of ops defines its own.
     template <typename Family> void addFamily(OpFilter wanted);
     template <typename... Ops> void addEach(OpFilter wanted) {
-      ((wanted(Ops::getOperationName(), Ops::getSpec()) ? addOperations<Ops>() : void()), ...);
+      ((wanted(Ops::getOperationName(), Ops::getSpec()) ? addOperations<CheckedOp<Ops>>() : void()), ...);
     }
     /// Front ends repeat a few long types on every line.
     mutable llvm::StringMap<Type> typesBySpelling;
@@ -54,6 +54,14 @@ class ShapedPTOType<string name, string keyword, string text>
   let genVerifyDecl = 1;
 }
 
+// The layout is null where the type leaves it open.
+class ViewPTOType<string name, string keyword, string text>
+    : ShapedPTOType<name, keyword, text> {
+  let parameters = (ins ArrayRefParameter<"int64_t">:$shape, "Type":$elementType,
+                        OptionalParameter<"Attribute">:$layout);
+  let assemblyFormat = "`<` custom<Shaped>($shape, $elementType) (`,` $layout^)? `>`";
+}
+
 def HiF8Type : PTO_Type<"HiF8", "hif8", "HiFloat8">;
 def F8E8M0Type : PTO_Type<"F8E8M0", "f8E8M0", "MX block exponent">;
 def F4E1M2x2Type : PTO_Type<"F4E1M2x2", "f4E1M2x2", "two E1M2 floats in a byte">;
@@ -65,9 +73,9 @@ def PtrType : PTO_Type<"Ptr", "ptr", "pointer"> {
 }
 
 def TensorViewType
-    : ShapedPTOType<"TensorView", "tensor_view", "strided global memory">;
-def PartitionViewType : ShapedPTOType<"PartitionView", "partition_tensor_view",
-                                      "window of a tensor view">;
+    : ViewPTOType<"TensorView", "tensor_view", "strided global memory">;
+def PartitionViewType : ViewPTOType<"PartitionView", "partition_tensor_view",
+                                    "window of a tensor view">;
 
 def TileBufType : PTO_Type<"TileBuf", "tile_buf", "on-chip tile"> {
   let parameters = (ins "TileInfo":$info);

@@ -43,8 +43,9 @@ enum class SyncKind : uint8_t {
   SetFlag,
   WaitFlag,
   Barrier,
-  /// Takes or returns an A5 buffer token.
-  Token,
+  /// Take and return an A5 buffer token.
+  GetToken,
+  ReleaseToken,
   /// Tells other cores that the earlier work of its own pipe is done.
   Signal,
   /// Tells the outside that all earlier work is done.
@@ -82,6 +83,7 @@ private:
 struct SlotSpec {
   llvm::StringLiteral name, clause, label;
   Arity arity;
+  bool comesLast;
   bool (*accepts)(Type);
   /// The only type that it accepts; null if there are several.
   Type (*buildType)(Builder &);
@@ -90,12 +92,15 @@ struct SlotSpec {
 struct SettingSpec {
   llvm::StringLiteral name, key, defaultSpelling;
   const ModeKind *mode;
+  bool actsElsewhere;
 };
 
 /// The constant form of an op's record.
 struct OpSpec {
   ArrayRef<SlotSpec> slots;
   ArrayRef<SettingSpec> settings;
+  /// Slot indices; empty if the order has not changed.
+  ArrayRef<unsigned> formerOrder;
   /// By `Arch`.
   ElementSet elements[2];
   /// Slot indices, or -1.
@@ -105,6 +110,8 @@ struct OpSpec {
   unsigned ownEventIds;
   SyncKind sync;
   bool keepsLayout;
+  bool walksInOrder;
+  bool refusesOtherAttributes;
   bool isMadeByPasses;
   bool (*obeysRules)(const Instruction &);
   Role (*getRole)(const Instruction &, unsigned slot);
@@ -115,6 +122,7 @@ struct OpSpec {
   StringRef (*getCall)(const Instruction &);
 
   std::optional<unsigned> findSlot(StringRef name) const;
+  /// By its name or its key.
   std::optional<unsigned> findSetting(StringRef name) const;
 };
 

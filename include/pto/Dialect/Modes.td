@@ -38,7 +38,7 @@ def PadMode : Mode<"pad_value", "PadValue::", ["null=Null", "zero=Zero", "max=Ma
 def CompactMode : Mode<"compact_mode", "CompactMode::", ["null=Null",
     "normal=Normal", "row_plus_one=RowPlusOne"]>;
 def LayoutMode : Mode<"layout", "Layout::", ["nd=ND", "dn=DN", "nz=NZ",
-    "mx_a_zz=MX_A_ZZ", "mx_b_nn=MX_B_NN"]>;
+    "mx_a_zz=MX_A_ZZ", "mx_b_nn=MX_B_NN", "mx_a_nd=MX_A_ND"]>;
 }
 
 // Synchronisation.
@@ -70,14 +70,27 @@ def CmpMode : Mode<"cmp", "CmpMode::", ["eq=EQ", "ne=NE", "lt=LT", "le=LE", "gt=
     "greater_than=GT", "greater_equal=GE"]>;
 def RoundMode : Mode<"round_mode", "RoundMode::CAST_", ["NONE", "RINT", "ROUND",
     "FLOOR", "CEIL", "TRUNC", "ODD", "CAST_RINT=RINT"]>;
+// To nearest even, nearest away, floor, ceiling, zero, odd, and hybrid.
+def ScalarRoundMode : Mode<"scalar_round_mode", "", ["r", "a", "f", "c", "z", "o", "h"]>;
 def SaturationMode : Mode<"saturation_mode", "SaturationMode::", ["ON", "OFF"]>;
 def AccPhaseMode : Mode<"acc_phase", "AccPhase::", ["unspecified=Unspecified",
     "partial=Partial", "final=Final"]>;
 foreach op = ["Div", "Exp", "Fmod", "Log", "Pow", "Recip", "Rem", "Rsqrt", "Sqrt"] in
   def op # Precision : Mode<!tolower(op) # "_precision", op # "Algorithm::",
-                            ["default=DEFAULT", "high_precision=HIGH_PRECISION"]>;
+                            ["default=DEFAULT", "high_precision=HIGH_PRECISION"] #
+                            !if(!eq(op, "Div"), ["intrinsic=DEFAULT", "diff_compensation=HIGH_PRECISION"], [])>;
+def TF32Mode : Mode<"tf32_mode", "RoundMode::CAST_", ["round_even=RINT", "round_away=ROUND"]>;
 
 // Data movement.
+defvar cacheHints = ["normal_first_victim=NormalFirstVictim", "normal_last_victim=NormalLastVictim",
+                     "normal_persistent=NormalPersistent", "not_alloc_clean=NotAllocClean"];
+let dotted = true in {
+def LoadHintMode : Mode<"load_l2_hint", "TLoadL2Hint::",
+                        cacheHints # ["not_alloc_keep=NotAllocKeep", "not_alloc_drop=NotAllocDrop"]>;
+def StoreHintMode : Mode<"store_l2_hint", "TStoreL2Hint::", cacheHints>;
+def CachePolicyMode : Mode<"load_cache_policy", "", ["default", "l2_bypass"]>;
+def LoadPadMode : Mode<"padmode", "", ["PadNull", "PadFirstElem", "PadValue"]>;
+}
 def StorePhaseMode : Mode<"st_phase", "STPhase::", AccPhaseMode.cases>;
 def AtomicMode : Mode<"atomic_type", "AtomicType::", ["atomic_none=AtomicNone",
     "atomic_add=AtomicAdd"]>;

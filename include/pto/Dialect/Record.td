@@ -38,6 +38,9 @@ def Pointer : Kind<"isPointer(type)", "a pointer"> { let sample = "!pto.ptr<$T>"
 def PointerOrView : Kind<"isPointer(type) || isa<ViewType>(type)", "a pointer or a tensor view">;
 def Scalar : Kind<"type.isIntOrIndexOrFloat()", "an integer or a float"> { let sample = "$T"; }
 def Integer : Kind<"type.isIntOrIndex()", "an integer"> { let sample = "i32"; }
+def Offset : Kind<"type.isIntOrIndex() && !type.isInteger(1)", "an integer of several bits"> {
+  let sample = "index";
+}
 def Anything : Kind<"bool(type)", "any type">;
 def Idx : Kind<"type.isIndex()", "index">, BuildableType<"$_builder.getIndexType()"> {
   let sample = "index";
@@ -55,11 +58,14 @@ class Slot<string slotName, Kind slotKind, code slotRole, string slotClause = "i
   Kind kind = slotKind;
   // What the op does to the bytes behind the operand: a `Role`.
   code role = slotRole;
-  // The list that holds it: `ins(...)`, `outs(...)`, or "" for bare `(...)`.
+  // The list that holds it: `ins(...)`, `outs(...)`, "" for bare `(...)`, or
+  // "after" for a labelled operand that follows the settings.
   string clause = slotClause;
   string arity = slotArity;
   // Text before it, as in `fp %x`, `name = %x` or `buf(%x)`.
   string label = slotLabel;
+  // Whether the text has it at the end of its list, wherever generic form has it.
+  bit comesLast = false;
 }
 class In<string name, Kind kind = Tile, code role = "Read"> : Slot<name, kind, role>;
 class Out<string name = "dst", Kind kind = Tile, code role = "Write">
@@ -70,6 +76,9 @@ class Maybe<Slot s> : Slot<s.name, s.kind, s.role, s.clause, "Optional", s.label
 class Many<Slot s> : Slot<s.name, s.kind, s.role, s.clause, "Variadic", s.label>;
 class Labelled<string label, Slot s>
     : Slot<s.name, s.kind, s.role, s.clause, s.arity, label>;
+class Last<Slot s> : Slot<s.name, s.kind, s.role, s.clause, s.arity, s.label> { let comesLast = true; }
+// Written `name = %x : type` after the settings.
+class Trailing<string name, Kind kind> : Slot<name, kind, "None", "after", "Optional", name # " = ">;
 
 // Scratch on both chips, and scratch that A5 ignores.
 def Tmp : Maybe<In<"tmp", Tile, "Scratch">>;
@@ -90,6 +99,9 @@ class Setting<string settingName, Attr settingAttr, string settingDefault = ""> 
   string default = settingDefault;
   string modeName = "";
   bit required = false;
+  // A setting that the call does not hold is reported as ignored, unless it acts
+  // in some other way.
+  bit actsElsewhere = false;
 }
 class AttrOf<code check, string text> : Attr<CPred<check>, text> {
   let storageType = "::mlir::Attribute";
@@ -109,6 +121,11 @@ class Required<Setting s> : Setting<s.name, s.attr> {
   let modeName = s.modeName;
   let key = s.key;
   let required = true;
+}
+class Indirect<Setting s> : Setting<s.name, s.attr, s.default> {
+  let modeName = s.modeName;
+  let required = s.required;
+  let actsElsewhere = true;
 }
 
 //===----------------------------------------------------------------------===//
@@ -131,6 +148,10 @@ class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
   // In the order of MLIR's generic form.
   list<Slot> slots = [];
   list<Setting> settings = [];
+  // Whether an unknown attribute is an error, and not only a warning.
+  bit refusesOtherAttributes = false;
+  // The order that generic form had in release 0.1.0, where it differs.
+  list<string> formerOrder = [];
   // An ODS assembly format; by default, the lists that the slots name.
   string syntax = "";
 
@@ -153,6 +174,9 @@ class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
   // `ownEventIds` ids. Every alternative that holds counts.
   list<When> ownFlags = [];
   int ownEventIds = 1;
+  // Whether the vector pipe passes through its tiles from front to back, so that
+  // it may read a long tile close behind the op that writes it.
+  bit walksInOrder = false;
   // Its part in synchronisation: a `SyncKind`.
   string sync = "None";
 
@@ -229,7 +253,8 @@ class PowerOp<string mnemonic, string text, list<Slot> sources, list<string> til
     : VectorOp<mnemonic, text, "<$precisionType>($dst, $" # sources[0].name # ", $" #
                                    sources[1].name # ", $tmp)"> {
   defvar usesScratch = "a3 && !dst.elementType().isInteger()";
-  let slots = sources # [TmpOnA3, Out<>];
+  let slots = sources # [Out<>, TmpOnA3];
+  let formerOrder = [sources[0].name, sources[1].name, "tmp", "dst"];
   let settings = [Choice<"precisionType", PowPrecision, "default">];
   let a3 = Integers # Floats;
   let a5 = Numbers;
@@ -260,6 +285,7 @@ class CarryOp<string mnemonic, string text, string callee, string term, string c
   let familyRules = [Alike<tiles>,
                      Expect<inPlace # " || !overlap(dst, " # carry # ")", "dst to be " # carry # " or apart from it">];
   let apart = [carry];
+  let walksInOrder = true;
   defvar usual = TwoCalls<"", callee # "($dst, $src0, $" # term # ")",
                           "TADD($dst, $dst, $" # carry # ")">.calls;
   let callWhen = moreCalls # TwoCalls<inPlace, "TADD($dst, $" # carry # ", $src0)",

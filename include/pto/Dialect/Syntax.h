@@ -13,7 +13,35 @@ ParseResult parseBySpec(OpAsmParser &parser, OperationState &state,
                         const OpSpec &spec);
 void printBySpec(OpAsmPrinter &printer, Operation *op);
 
-/// A bare case of `kind`, or its number.
+/// Reads the ops that are other spellings of `arith` and `math` ops, such as
+/// `pto.addi`, as those. Returns nothing for any other name.
+OptionalParseResult parseScalarSpelling(OpAsmParser &parser,
+                                        OperationState &state);
+
+/// Brings the properties of an op in generic form to the names and the number
+/// of operand groups in `spec`, and reports those that it lacks. Null after an
+/// error.
+Attribute adaptProperties(Attribute properties, const OpSpec &spec,
+                          function_ref<InFlightDiagnostic()> emitError);
+
+/// How the dialect registers an op. MLIR would drop an unknown property without
+/// a word.
+template <typename Op>
+struct CheckedOp : Op {
+  using Op::Op;
+  static TypeID resolveTypeID() { return TypeID::get<Op>(); }
+
+  template <typename Properties>
+  static LogicalResult
+  setPropertiesFromAttr(Properties &properties, Attribute attr,
+                        function_ref<InFlightDiagnostic()> emitError) {
+    attr = adaptProperties(attr, Op::getSpec(), emitError);
+    return attr ? Op::setPropertiesFromAttr(properties, attr, emitError)
+                : failure();
+  }
+};
+
+/// A case of `kind`, bare or quoted, or its number.
 ParseResult parseCase(AsmParser &parser, const ModeKind &kind,
                       const ModeCase *&result);
 
@@ -21,7 +49,7 @@ ParseResult parseCase(AsmParser &parser, const ModeKind &kind,
 
 using ParsedOperand = OpAsmParser::UnresolvedOperand;
 
-/// `<CASE>`, or the attribute in full.
+/// `<CASE>`, `"CASE"`, or the attribute in full.
 ParseResult parseMode(AsmParser &parser, Attribute &attr, const ModeKind &kind);
 void printMode(AsmPrinter &printer, Operation *, Attribute attr,
                const ModeKind &kind);
@@ -29,6 +57,15 @@ void printMode(AsmPrinter &printer, Operation *, Attribute attr,
 /// A pointer type, with or without `!pto.ptr`.
 ParseResult parsePointer(AsmParser &parser, Type &type);
 void printPointer(AsmPrinter &printer, Operation *, Type type);
+
+/// `, type`, or nothing for `index`.
+ParseResult parseOffsetType(AsmParser &parser, Type &type);
+void printOffsetType(AsmPrinter &printer, Operation *, Type type);
+
+/// `offset, value`, or the type of the value alone beside an `index`.
+ParseResult parseStoredTypes(AsmParser &parser, Type &offset, Type &value);
+void printStoredTypes(AsmPrinter &printer, Operation *, Type offset,
+                      Type value);
 
 /// A view type, which implies the type of the pointer beneath it.
 ParseResult parseViewOfPointer(OpAsmParser &parser, const ParsedOperand &,
@@ -42,11 +79,39 @@ ParseResult parseWindowType(OpAsmParser &parser, Type source,
 void printWindowType(AsmPrinter &printer, Operation *, Type, ValueRange,
                      Type window);
 
-/// A number or a value.
+/// `-> type`, by default the type of `source` with `sizes` as its shape.
+ParseResult parseSubviewType(OpAsmParser &parser, Type source, ArrayAttr sizes,
+                             const std::optional<ParsedOperand> &validRow,
+                             const std::optional<ParsedOperand> &validCol,
+                             Type &window);
+void printSubviewType(AsmPrinter &printer, Operation *, Type, ArrayAttr, Value,
+                      Value, Type window);
+
+/// `overflow<...>`, `fastmath<...>` or nothing. They only allow shortcuts, and
+/// none is taken.
+ParseResult parseLicence(AsmParser &parser);
+inline ParseResult parseLicence(AsmParser &parser, const ParsedOperand &) {
+  return parseLicence(parser);
+}
+inline void printLicence(AsmPrinter &, Operation *, Value) {}
+
+/// `round(case)`, or nothing.
+ParseResult parseRounding(AsmParser &parser, Attribute &rounding);
+void printRounding(AsmPrinter &printer, Operation *, Attribute rounding);
+
+/// A number, or a value with `: type` unless that is `index`.
 ParseResult parseEventId(OpAsmParser &parser, Attribute &fixed,
-                         std::optional<ParsedOperand> &dynamic);
+                         std::optional<ParsedOperand> &dynamic, Type &type);
 void printEventId(OpAsmPrinter &printer, Operation *, Attribute fixed,
-                  Value dynamic);
+                  Value dynamic, Type type);
+
+/// `[pipe, id]` or `pipe, id`, either with a mode after the id.
+ParseResult parseBufferToken(OpAsmParser &parser, Attribute &pipe,
+                             IntegerAttr &id, Attribute &mode);
+ParseResult parseBufferToken(OpAsmParser &parser, Attribute &pipe,
+                             ParsedOperand &id, Attribute &mode);
+void printBufferToken(OpAsmPrinter &printer, Operation *op, Attribute pipe,
+                      OpFoldResult id, Attribute mode);
 
 /// Up to two operands, then their types.
 ParseResult parseTypedOperands(OpAsmParser &parser,

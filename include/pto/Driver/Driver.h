@@ -25,6 +25,7 @@ struct Options {
   bool inferLayouts = true;
   /// Print the IR that would be lowered, and not C++.
   bool emitIR = false;
+  bool warningsAreErrors = false;
 
   bool insertSync = false;
   bool barrierAllSync = false;

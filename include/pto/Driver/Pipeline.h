@@ -6,6 +6,7 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 #include "pto/Driver/Driver.h"
+#include "pto/Driver/Warnings.h"
 #include "pto/Memory/MemoryPlan.h"
 #include "pto/Naming/Markers.h"
 #include "pto/Naming/SourceMap.h"
@@ -20,6 +21,7 @@ struct Job {
   Outputs outputs;
   /// Filled only if it is printed or reported.
   MemoryPlan memoryPlan = {};
+  Warnings warnings = {};
   /// What the markers in the EmitC IR stand for.
   std::vector<Mark> marks = {};
   /// Filled for a source map or a report.

@@ -8,6 +8,7 @@
 #define PTO_TARGET_CHIP_H
 
 #include "mlir/Support/LLVM.h"
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 
 #include <array>
@@ -38,6 +39,8 @@ enum class Pipe : uint8_t { S, V, M, MTE1, MTE2, MTE3, FIX, All };
 constexpr unsigned numPipes = 7;
 /// Event ids per ordered pair of pipes.
 constexpr unsigned numEventIds = 8;
+/// The ids of A5's `get_buf` and `rls_buf`.
+constexpr unsigned numBufferTokens = 32;
 /// Semaphores shared by a cube core and its vector cores.
 constexpr unsigned numCrossCoreFlags = 16;
 /// The unit of every transfer, and the least alignment of a tile.
@@ -67,6 +70,7 @@ struct Chip {
     return pipe == Pipe::S || (pipe == Pipe::V && isA5());
   }
 
+  static ArrayRef<Chip> all();
   static const Chip &get(Arch arch);
 };
 

@@ -16,6 +16,15 @@ namespace mlir::pto {
 /// casting to signless types around them. Runs before that verifier.
 void castSignedness(ModuleOp module);
 
+/// Renames the attributes of an op that the text gave in generic form, and
+/// gives it the sizes of its operand groups if they can be told. If only an
+/// older order of operands makes it valid, it takes that with a warning. Runs
+/// before MLIR's verifier.
+void upgradeGenericForm(Operation *op);
+
+/// Warns of each attribute that no stage acts on.
+LogicalResult checkAttributes(ModuleOp module);
+
 /// Moves the functions of nested modules to the top, records the chip (`arch`,
 /// else the module's own, else A3), and gives left tiles that chip's layout.
 LogicalResult selectChip(ModuleOp module, std::optional<Arch> arch);
@@ -43,7 +52,7 @@ LogicalResult normalisePipes(ModuleOp module);
 void inferLayouts(ModuleOp module, bool fromStrides);
 
 /// Warns of views that do not suit their tiles, and of misshapen parameters.
-void checkLayouts(ModuleOp module);
+LogicalResult checkLayouts(ModuleOp module);
 
 /// Chooses a core for the ops of functions that name none.
 LogicalResult inferSections(ModuleOp module);

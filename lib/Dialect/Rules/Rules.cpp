@@ -52,12 +52,31 @@ bool pto::report(const Instruction &op, Breach breach,
   return breach.warns;
 }
 
+/// Warns of each setting that has no effect on the form that `op` takes.
+static void checkSettings(const Instruction &op) {
+  for (auto [index, spec] : llvm::enumerate(op.spec().settings)) {
+    if (spec.actsElsewhere || !op.setting(index))
+      continue;
+    StringRef call = op.spec().getCall(op);
+    if (call.empty() || call.contains(("$" + spec.name).str()))
+      continue;
+    InFlightDiagnostic message = emitWarning(op->getLoc());
+    describe(message << "'" << op->getName() << "' op ignores ",
+             op.setting(index));
+    message << ", since its call on " << op.chip().name << " has no such mode";
+  }
+}
+
 LogicalResult Instruction::verify() const {
   ElementSet allowed = opSpec->elements[unsigned(target->arch)];
   if (allowed.empty())
     return success(fail("is not available on " + target->name));
-  if (opSpec->typed < 0 || holds(operand(opSpec->typed), allowed))
-    return success(opSpec->obeysRules(*this));
+  if (opSpec->typed < 0 || holds(operand(opSpec->typed), allowed)) {
+    if (!opSpec->obeysRules(*this))
+      return failure();
+    checkSettings(*this);
+    return success();
+  }
 
   SmallVector<StringRef> spellings;
   for (unsigned index = 0; index < numElements; ++index)
@@ -87,8 +106,10 @@ int64_t pto::width(Operand operand) {
 }
 
 int64_t pto::packing(Operand operand) {
-  return holds(operand, {Element::F4E1M2, Element::F4E2M1}) ? 2 : 1;
+  return llvm::product_of(operand->getPacking());
 }
+
+bool pto::isZero(Operand integer) { return staticValue(integer) == 0; }
 
 bool pto::areRowsLike(Operand tiles, Operand like) {
   return llvm::all_of(tiles.values().getTypes(), [&](Type type) {
@@ -186,14 +207,18 @@ TileBufType pto::resultTile(const Instruction &op) {
 }
 
 bool pto::isWellShaped(TileBufType tile) {
-  // pto-isa counts the 4-bit floats of a line one by one.
-  int64_t rows = tile->rows, cols = tile->cols;
-  int64_t &line = tile->isRowMajor() ? cols : rows;
-  if (isa<F4E1M2x2Type, F4E2M1x2Type>(tile->element))
-    line *= 2;
+  // pto-isa counts 4-bit floats one by one, and checks them as if they were
+  // bytes.
+  TileInfo info = tile.getInfo();
+  int64_t rows = info.rows * info.getPacking()[0],
+          cols = info.cols * info.getPacking()[1];
   if (!tile->isBoxed())
-    return line * tile->elementBytes() % blockBytes == 0;
-  auto [boxRows, boxCols] = tile->getBoxShape();
+    return (info.isRowMajor() ? cols : rows) * info.elementBytes() %
+               blockBytes ==
+           0;
+  if (isFp4(info.element))
+    info.element = IntegerType::get(tile.getContext(), 8);
+  auto [boxRows, boxCols] = info.getBoxShape();
   bool anyRows =
       tile->memory == Memory::Vec || tile->fractal == 32 || rows == 1;
   return (anyRows || rows % boxRows == 0) && cols % boxCols == 0;

@@ -8,6 +8,7 @@
 #ifndef PTO_DIALECT_RULES_RULES_H
 #define PTO_DIALECT_RULES_RULES_H
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "pto/Dialect/Attributes.h"
 #include "pto/Dialect/Instruction.h"
 
@@ -33,7 +34,7 @@ bool holds(Operand operand, ElementSet elements);
 bool sameElement(Operand a, Operand b);
 /// The bytes of one element.
 int64_t width(Operand operand);
-/// The values in one element: two for the 4-bit floats.
+/// The values in one element of a tile: two for 4-bit floats in vec memory.
 int64_t packing(Operand operand);
 
 /// The bytes that the vector unit takes in one step.
@@ -108,6 +109,19 @@ inline int64_t roundUp(int64_t value, int64_t step) {
   return ceilDiv(value, step) * step;
 }
 
+/// The bits of a tile's rows and columns, without any gaps.
+inline int64_t denseBits(const TileInfo *tile) {
+  return tile->rows * tile->cols * tile->elementBits();
+}
+/// Whether a window of `tile` at `offsets` starts on a byte.
+inline bool startsOnByte(Operand tile, Operand offsets) {
+  return llvm::all_of(llvm::zip(tile->getBitStrides(), offsets.values()),
+                      [](auto axis) {
+                        auto [stride, offset] = axis;
+                        return stride % 8 == 0 || isZeroInteger(offset);
+                      });
+}
+
 /// Whether two tiles are known to start at one address.
 bool sharesAddress(Operand a, Operand b);
 /// Whether two tiles are known to have a byte in common.
@@ -133,6 +147,11 @@ Type getField(Operand object, Setting path);
 std::string getConversions(Setting format);
 bool haveOneType(Operand values);
 int64_t staticValue(Operand integer);
+inline bool isNarrowInteger(Type type) {
+  return type.isInteger() && type.getIntOrFloatBitWidth() < 64;
+}
+/// Whether it is the constant 0.
+bool isZero(Operand integer);
 
 //===----------------------------------------------------------------------===//
 // Results

@@ -4,13 +4,16 @@ include "pto/Dialect/Record.td"
 
 class Converts<list<Element> from, list<Element> to> : Pairs<"src", from, "dst", to>;
 
+def Saturation : Choice<"sat_mode", SaturationMode, "OFF"> { let key = "satmode"; }
+
 def TCvtOp : VectorOp<"tcvt", "Converts each element to another type.",
-                      "($dst, $src, $tmp, $rmode, $satmode)"> {
+                      "($dst, $src, $tmp, $rmode, $sat_mode)"> {
   // With a tmp, A3 wraps these around as C does; without, as its hardware does.
-  defvar wraps = "a3 && !satmode && ((holds(src, {F16, F32}) && holds(dst, {I16})) || "
+  defvar wraps = "a3 && !sat_mode && ((holds(src, {F16, F32}) && holds(dst, {I16})) || "
                  "(holds(src, {F16}) && holds(dst, {I8})))";
   let slots = [In<"src">, TmpOnA3, Out<>];
-  let settings = [Choice<"rmode", RoundMode, "RINT">, Choice<"satmode", SaturationMode, "OFF">];
+  let settings = [Choice<"rmode", RoundMode, "RINT">, Saturation];
+  let walksInOrder = true;
   let apart = ["src"];
   let typed = "src";
   let a3 = Bytes # [eI16, eI32, eI64] # AllFloats;
@@ -26,7 +29,8 @@ def TCvtOp : VectorOp<"tcvt", "Converts each element to another type.",
             Converts<[eF16], Bytes # [eI16, eI32, eF32, eHiF8]>,
             Converts<[eBF16], [eI32] # Floats # Fp4>,
             Converts<[eF32], [eI16, eI32, eI64] # AllFloats # Fp8>,
-            Converts<Fp8, [eF32]>, Converts<Fp4, [eBF16]>]>,
+            Converts<Fp8, [eF32]>, Converts<[eF4E1M2], [eBF16]>,
+            Converts<[eF4E2M1], [eBF16, eF8E4M3]>]>,
       SameRows<"src", ["dst"]>,
       Expect<"src->validCols * packing(src) == dst->validCols * packing(dst)",
              "src and dst to have as many valid values in a row">,
@@ -41,8 +45,9 @@ def TCvtOp : VectorOp<"tcvt", "Converts each element to another type.",
 def TQuantOp : VectorOp<"tquant", "Quantises floats to 8-bit integers.",
                         "<$quant_type>($dst, $src, $fp, $tmp)"> {
   // A3 scales the source where it lies.
-  let slots = [In<"src", Tile, "a3 ? ReadWrite : Read">, In<"fp">, Maybe<In<"offset">>, Out<>,
-               Maybe<Out<"tmp", Tile, "a3 ? Scratch : None">>];
+  let slots = [In<"src", Tile, "a3 ? ReadWrite : Read">, In<"fp">, Maybe<In<"offset">>,
+               Last<Maybe<Out<"tmp", Tile, "a3 ? Scratch : None">>>, Out<>];
+  let formerOrder = ["src", "fp", "offset", "dst", "tmp"];
   let settings = [Required<Choice<"quant_type", QuantMode>>];
   let apart = ["src", "fp", "offset"];
   let callWhen = [When<"offset", "TQUANT<$quant_type>($dst, $src, $fp, $tmp, &$offset)">];
@@ -127,8 +132,8 @@ def TQuantMxOp : PTO_Op<"tquant.mx", "Quantises to an MX format, with one expone
   // The library zeroes the padding of a 16-bit source in place.
   let slots = [In<"src", Tile, "src->elementBytes() == 2 && src->validCols != src->cols ? ReadWrite : Read">,
                Out<>, Out<"exp">, Out<"max">, Out<"scaling">, Maybe<Out<"exp_zz">>];
-  let settings = [Required<Choice<"quant_type", QuantMode>>,
-                  Choice<"quantScaleAlg", ScaleAlgorithmMode, "ocp">,
+  let settings = [Indirect<Required<Choice<"quant_type", QuantMode>>>,
+                  Indirect<Choice<"quantScaleAlg", ScaleAlgorithmMode, "ocp">>,
                   Choice<"grpAxis", GroupAxisMode, "axis1">, Switch<"interleave">,
                   Choice<"storeMode", VecStoreMode>];
   let typed = "src";

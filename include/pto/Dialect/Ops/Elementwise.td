@@ -7,6 +7,7 @@ class Precision<Mode mode> : Choice<"precisionType", mode, "default">;
 class UnaryOp<string name, string text> : VectorOp<name, text, "($dst, $src)"> {
   let slots = [In<"src">, Out<>];
   let familyRules = [Alike<["src"]>];
+  let walksInOrder = true;
   let a3 = Floats;
   let a5 = Floats;
 }
@@ -37,7 +38,8 @@ def TRecipOp : PreciseUnaryOp<"trecip", "Takes reciprocals.", RecipPrecision> {
   let apart = ["src"];
 }
 def TRsqrtOp : PreciseUnaryOp<"trsqrt", "Takes reciprocal square roots.", RsqrtPrecision> {
-  let slots = [In<"src">, Tmp, Out<>];
+  let slots = [In<"src">, Out<>, Tmp];
+  let formerOrder = ["src", "tmp", "dst"];
   let apart = ["src"];
   let call = "TRSQRT<$precisionType>($dst, $src, $tmp)";
   let rules = [Form<"!precisionType || tmp", "a tmp for high precision">,
@@ -47,6 +49,7 @@ def TRsqrtOp : PreciseUnaryOp<"trsqrt", "Takes reciprocal square roots.", RsqrtP
 class BinaryOp<string name, string text> : VectorOp<name, text, "($dst, $src0, $src1)"> {
   let slots = [In<"src0">, In<"src1">, Out<>];
   let familyRules = [Alike<["src0", "src1"]>];
+  let walksInOrder = true;
   let a3 = Basic;
   let a5 = Numbers # Longs;
 }
@@ -70,6 +73,7 @@ class PartialOp<string name, string verb>
     : BinaryOp<name, verb # " where both tiles are valid, and copies elsewhere."> {
   let familyRules = [SameElement<"dst", ["src0", "src1"]>, OnA3<[RowMajor<["src0", "src1", "dst"]>]>,
                      CoversParts];
+  let walksInOrder = false;
 }
 def TPartAddOp : PartialOp<"tpartadd", "Adds">;
 def TPartMulOp : PartialOp<"tpartmul", "Multiplies"> {
@@ -149,7 +153,20 @@ class FusedOp<string name, string text, code role = "ReadWrite"> : BinaryOp<name
   let a3 = Floats;
   let a5 = Floats;
 }
-def TFusedMulAddOp : FusedOp<"tfusedmuladd", "Computes src0 * dst + src1.">;
-def TFusedMulAddReluOp : FusedOp<"tfusedmuladdrelu", "Computes max(src0 * dst + src1, 0).">;
-def TMulAddDstOp : FusedOp<"tmuladddst", "Computes src0 * src1 + dst.">;
-def TSubReluOp : FusedOp<"tsubrelu", "Computes max(src0 - src1, 0).", "Write">;
+def TFusedMulAddOp : FusedOp<"tfusedmuladd", "Computes src0 * dst + src1."> {
+  let call = "$&TMADD($dst, $src0, $src1)";
+}
+def TMulAddDstOp : FusedOp<"tmuladddst", "Computes src0 * src1 + dst."> {
+  let call = "$&TMULA($dst, $src0, $src1)";
+}
+class RectifiedOp<string name, string text, string callee, code role> : FusedOp<name, text, role> {
+  defvar calls = TwoCalls<"", callee # "($dst, $src0, $src1)", "TRELU($dst, $dst)">.calls;
+  let callWhen = [calls[0]];
+  let call = calls[1].result;
+}
+def TFusedMulAddReluOp
+    : RectifiedOp<"tfusedmuladdrelu", "Computes max(src0 * dst + src1, 0).", "$&TMADD", "ReadWrite">;
+def TAddReluOp : RectifiedOp<"taddrelu", "Computes max(src0 + src1, 0).", "TADD", "Write"> {
+  let a5 = [];
+}
+def TSubReluOp : RectifiedOp<"tsubrelu", "Computes max(src0 - src1, 0).", "TSUB", "Write">;

@@ -5,7 +5,8 @@ include "pto/Dialect/Record.td"
 def TGatherOp : VectorOp<"tgather", "Picks elements by index, by a pattern, or by comparison.",
                          "($dst, $src, $indices, $tmp)"> {
   let slots = [In<"src">, Out<>, Maybe<Out<"cdst">>, Maybe<In<"indices">>,
-               Maybe<Val<"kValue">>, TmpOnA3];
+               Last<TmpOnA3>, Maybe<Val<"kValue">>];
+  let formerOrder = ["src", "dst", "cdst", "indices", "kValue", "tmp"];
   let settings = [Choice<"maskPattern", MaskMode>, Choice<"axis", GatherAxisMode, "row">,
                   Choice<"cmpMode", CmpMode, "eq">, Number<"offset", "0">];
   let typed = "src";
@@ -47,7 +48,8 @@ def TGatherBOp : VectorOp<"tgatherb", "Picks 32-byte blocks by byte offset.",
 
 def TScatterOp : VectorOp<"tscatter", "Spreads elements by index or by a pattern.",
                           "($dst, $src, $indexes)"> {
-  let slots = [In<"src">, Maybe<In<"indexes">>, Out<"dst", Tile, "PartialWrite">];
+  let slots = [In<"src">, Out<"dst", Tile, "PartialWrite">, Maybe<In<"indexes">>];
+  let formerOrder = ["src", "indexes", "dst"];
   let settings = [Choice<"maskPattern", MaskMode>, Choice<"axis", ScatterAxisMode, "row">];
   let apart = ["src", "indexes"];
   let pipesWhen = [When<"a3 && indexes", "V, S">];
@@ -87,8 +89,9 @@ class Indexed<string tile> : All<[
             OnA5<[Warn<[ValidCols<[tile], "staticCols(mem)", "a valid column for each column of mem">]>]>]>]>]>;
 
 def MGatherOp : PTO_Op<"mgather", "Gathers rows or elements of global memory into a tile."> {
-  let slots = [In<"mem", View>, In<"idx", TileOrView>, Maybe<In<"workspace", View, "Scratch">>,
-               Out<>];
+  let slots = [In<"mem", View>, In<"idx", TileOrView>, Out<>,
+               Maybe<In<"workspace", View, "Scratch">>];
+  let formerOrder = ["mem", "idx", "workspace", "dst"];
   let settings = [Required<Choice<"coalesce", CoalesceMode>>,
                   Choice<"gatherOob", GatherBoundsMode, "undefined">];
   let typed = "dst";

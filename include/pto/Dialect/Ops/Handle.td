@@ -27,11 +27,15 @@ class Extent<string operand, string extent, string limit, string words>
 class ValidWithin<string tile> : All<[Extent<"valid_row", "rows", tile, "rows of the tile">,
                                       Extent<"valid_col", "cols", tile, "columns of the tile">]>;
 // The operand gives the extent that the type leaves open, or repeats it.
-class ValidGiven<string operand, string extent> : All<[
+class ValidGiven<string operand, string extent, code given = "staticValue(" # operand # ")"> : All<[
     Form<operand # " || !hasDynamic" # extent # "(resultTile(op))", "a " # operand # " where the type has none">,
-    Expect<"staticValue(" # operand # ") == resultTile(op)->valid" # extent, operand # " to agree with the type">]>;
+    Expect<given # " == resultTile(op)->valid" # extent, operand # " to agree with the type">]>;
 def ValidShapeGiven
     : All<[ValidGiven<"valid_row", "Rows">, ValidGiven<"valid_col", "Cols">, ValidWithin<"resultTile(op)">]>;
+// The type of a window may cap the operand at its size.
+class ValidCapped<string operand, string extent, string words> : All<[
+    ValidGiven<operand, extent, "std::min(staticValue(" # operand # "), resultTile(op)->" # !tolower(extent) # ")">,
+    Where<"hasDynamic" # extent # "(resultTile(op))", "", [Extent<operand, !tolower(extent), "resultTile(op)", words>]>]>;
 def SameMemory : Expect<"resultTile(op)->memory == source.memory()", "the result in the memory of source">;
 defvar tileType = "!pto.tile_buf<vec, 32x64xf32>";
 
@@ -85,10 +89,13 @@ def SubViewOp : DerivedOp<"subview", "Names a window of a tile.", Tile> {
   let settings = [Required<Setting<"sizes", I64ArrayAttr>>];
   let rules = [Form<"offsets.values().size() == 2", "a row and a column offset">, SameMemory,
                Expect<"resultTile(op)->element == source->element", "the result to keep the element type">,
-               ValidShapeGiven];
+               Expect<"startsOnByte(source, offsets)", "the window to start on a byte; use textract">,
+               ValidCapped<"valid_row", "Rows", "rows of the tile">,
+               ValidCapped<"valid_col", "Cols", "columns of the tile">];
   let syntax = [{
     $source `[` $offsets `]` `sizes` $sizes (`valid` `[` $valid_row^ `,` $valid_col `]`)?
-    attr-dict `:` type($source) `->` type($result)
+    attr-dict `:` type($source)
+    custom<SubviewType>(ref(type($source)), ref($sizes), ref($valid_row), ref($valid_col), type($result))
   }];
   let example = "%part = $op %source[%offsets, %offsets] sizes [8, 64] : $source -> !pto.tile_buf<vec, 8x64xf32>";
 }
@@ -99,8 +106,8 @@ let slots = [Val<"source", Tile>], syntax = castSyntax in {
 let isMadeByPasses = true in
 def TReshapeOp : DerivedOp<"treshape", "Names a tile's bytes with another shape.", Tile> {
   let rules = [SameMemory, FitsSource, Warn<[shapeRule]>,
-               Expect<"resultTile(op)->rows * resultTile(op)->cols * resultTile(op)->elementBytes() == "
-                      "source->rows * source->cols * width(source)", "the result to have the bytes of source">,
+               Expect<"denseBits(&resultTile(op).getInfo()) == denseBits(source.operator->())",
+                      "the result to have the bytes of source">,
                Expect<"resultTile(op)->isBoxed() == source->isBoxed()", "boxes in both tiles or in neither">];
   let example = "%flat = $op %source : $source -> !pto.tile_buf<vec, 1x2048xf32>";
 }
@@ -139,6 +146,16 @@ def GetValidShapeOp : PTO_Op<"get_validshape", "Reads how much of a tile is vali
   let example = "%rows, %cols = $op %source : $source";
 }
 
+class ValidExtentOp<string extent>
+    : PTO_Op<"tile_valid_" # extent, "Reads how many " # !subst("cols", "columns", extent) # " of a tile are valid."> {
+  let slots = [Val<"source", Tile>];
+  let results = (outs Index:$result);
+  let syntax = castSyntax;
+  let example = "%extent = $op %source : $source -> index";
+}
+def TileValidRowsOp : ValidExtentOp<"rows">;
+def TileValidColsOp : ValidExtentOp<"cols">;
+
 //===----------------------------------------------------------------------===//
 // Views
 //===----------------------------------------------------------------------===//
@@ -148,6 +165,9 @@ class PerDimension<string first, string second, string type> : Form<
     "one of " # first # " and one of " # second # " for each dimension">;
 def KeepsElement : Expect<"getElement(getElementType(resultType(op))) == getElement(source.elementType())",
                           "the result to keep the element type">;
+def LayoutAgrees : Expect<"!layout || !cast<ViewType>(resultType(op)).getLayout() || "
+                          "cast<ViewType>(resultType(op)).getLayout() == layout.attr()",
+                          "layout to agree with the type">;
 
 def MakeTensorViewOp : DerivedOp<"make_tensor_view", "Gives a pointer a shape and strides.", View> {
   let slots = [Val<"source", Pointer>, Many<Val<"shape", Idx>>, Many<Val<"strides", Idx>>];
@@ -156,7 +176,7 @@ def MakeTensorViewOp : DerivedOp<"make_tensor_view", "Gives a pointer a shape an
     $source `,` `shape` `=` `[` $shape `]` `,` `strides` `=` `[` $strides `]` attr-dict
     `:` custom<ViewOfPointer>(ref($source), type($source), type($result))
   }];
-  let rules = [PerDimension<"shape", "strides", "resultType(op)">, KeepsElement];
+  let rules = [PerDimension<"shape", "strides", "resultType(op)">, KeepsElement, LayoutAgrees];
   let example = "%view = $op %source, shape = [%shape], strides = [%strides] : !pto.tensor_view<?xf32>";
 }
 
@@ -167,7 +187,7 @@ def PartitionViewOp : DerivedOp<"partition_view", "Names a window of a view.", V
     $source `,` `offsets` `=` `[` $offsets `]` `,` `sizes` `=` `[` $sizes `]` attr-dict
     `:` type($source) custom<WindowType>(ref(type($source)), ref($sizes), type($result))
   }];
-  let rules = [PerDimension<"offsets", "sizes", "source.type()">, KeepsElement];
+  let rules = [PerDimension<"offsets", "sizes", "source.type()">, KeepsElement, LayoutAgrees];
   let sample = ["source: !pto.tensor_view<?xf32>"];
   let example = "%window = $op %source, offsets = [%offsets], sizes = [%sizes] : $source";
 }
@@ -190,10 +210,10 @@ def GetViewStrideOp : ViewQueryOp<"get_tensor_view_stride", "Reads one stride of
 
 def AddPtrOp : DerivedOp<"addptr", "Advances a pointer by a number of elements.", Pointer,
                          [Pure, AllTypesMatch<["source", "result"]>]> {
-  let slots = [Val<"source", Pointer>, Val<"offset", Idx>];
+  let slots = [Val<"source", Pointer>, Val<"offset", Offset>];
   let syntax = [{
-    $source `,` $offset attr-dict `:` custom<Pointer>(type($source)) `->`
-    custom<Pointer>(type($result))
+    $source `,` $offset attr-dict `:` custom<Pointer>(type($source)) ``
+    custom<OffsetType>(type($offset)) `->` custom<Pointer>(type($result))
   }];
   let call = "$source + $offset";
   let example = "%next = $op %source, %offset : $source -> $source";
@@ -202,17 +222,20 @@ def AddPtrOp : DerivedOp<"addptr", "Advances a pointer by a number of elements."
 class PointerCastOp<string name, string text, Kind from, Kind to> : PTO_Op<name, text, [Pure]> {
   let slots = [Val<"source", from>];
   let results = (outs to:$result);
-  let syntax = castSyntax;
+  let syntax = "$source attr-dict `:` custom<Pointer>(type($source)) `->` custom<Pointer>(type($result))";
   let call = "($result:type) $source";
   let example = "%cast = $op %source : $source -> " # to.sample;
 }
-def PointerOrInt : Kind<"isPointer(type) || type.isInteger(64)", "a pointer or i64"> {
+def PointerOrInt : Kind<"isPointer(type) || type.isIntOrIndex()", "a pointer or an integer"> {
   let sample = "!pto.ptr<f32>";
 }
 def PtrToIntOp : PointerCastOp<"ptrtoint", "Reads a pointer as a byte address.", Pointer, Int64>;
 def IntToPtrOp : PointerCastOp<"inttoptr", "Reads a byte address as a pointer.", Int64, Pointer>;
 def CastPtrOp : PointerCastOp<"castptr", "Casts between pointers and byte addresses.",
                               PointerOrInt, PointerOrInt> {
+  let callWhen = [When<"isNarrowInteger(source.type())", "($result:type) $&ptoas_unsigned<$source:bits>($source)">,
+                  When<"resultType(op).isInteger(1)", "(uint64_t) $source & 1">,
+                  When<"isNarrowInteger(resultType(op))", "$&ptoas_wrap<$result:bits>((uint64_t) $source)">];
   let rules = [Expect<"isPointer(source.type()) || isPointer(resultType(op))", "a pointer on one side">,
                Expect<"!isPointer(source.type()) || !isPointer(resultType(op)) || "
                       "asPointer(source.type()).getMemory() == asPointer(resultType(op)).getMemory()",

@@ -12,6 +12,7 @@ def Product : All<[
     OnA5<[LaidOut<["lhs", "dst"], ["NZ"]>, LaidOut<["rhs"], ["ZN"]>]>,
     ValidRows<["rhs"], "lhs->validCols", "a valid row per valid column of lhs">,
     SameRows<"lhs", ["dst"]>, SameCols<"rhs", ["dst"]>,
+    Expect<"!tf32_mode || (a5 && holds(lhs, {F32}))", "a tf32_mode only for f32 on a5">,
     Each<["lhs", "rhs"], "$_->validRows <= 4095 && $_->validCols <= 4095",
          "to have at most 4095 valid rows and columns">]>;
 
@@ -31,12 +32,14 @@ def Scaled : All<[
 class MatrixOp<string name, string text, string callee, list<string> inputs>
     : PTO_Op<name, text> {
   let slots = !foreach(input, inputs, !cast<Slot>(In<input>)) # [Out<>];
-  let settings = [Choice<"accPhase", AccPhaseMode, "unspecified">];
+  let settings = [Choice<"accPhase", AccPhaseMode, "unspecified">, Choice<"tf32_mode", TF32Mode>];
   let typed = "lhs";
   let pipes = "M";
   // The chip adds onto dst and ignores the address of acc.
   let tied = !if(!eq(inputs[0], "acc"), "acc", "");
   let call = callee # "<$accPhase>($dst, $" # !interleave(inputs, ", $") # ")";
+  // The mode stays in the core until it is reset.
+  let callWhen = [When<"tf32_mode", "$lhs.SetMadTF32Mode($tf32_mode);" # call # ";$lhs.ResetMadMode()">];
   defvar scaled = !gt(!size(inputs), 3);
   let a3 = !if(scaled, [], [eI8] # AllFloats);
   let a5 = !if(scaled, FloatPairs # Fp4, [eI8] # AllFloats # Fp8);
@@ -79,7 +82,7 @@ foreach family = [["TMatmul", "two matrices"], ["TGemv", "a row by a matrix"]] i
 def TGetScaleAddrOp : PTO_Op<"tget_scale_addr", "Places a scale tile beside its operand."> {
   let slots = [In<"src", Tile, "None">, Out<"dst", Tile, "Bind">];
   let a3 = [];
-  let call = "TGET_SCALE_ADDR($dst, $src)";
+  let call = "TASSIGN($dst, GetScaleAddr($src.data()))";
   let rules = [InMemory<["src"], ["Left", "Right"]>, InMemory<["dst"], ["Scaling"]>];
   let sample = ["src: left, 32x64xf8E4M3FN, blayout=col_major, slayout=row_major",
                 "dst: scaling, 32x2x!pto.f8E8M0, slayout=row_major, fractal=32"];

@@ -4,12 +4,15 @@ include "pto/Dialect/Record.td"
 
 class FillsWindow<string tile, string view> : All<[
     ValidRows<[tile], "staticRows(" # view # ")", "a valid row for each row of " # view>,
-    Expect<tile # "->validCols * packing(" # tile # ") == staticCols(" # view # ")",
+    Expect<tile # "->validCols == staticCols(" # view # ") || " # tile # "->validCols * packing(" # tile #
+               ") == staticCols(" # view # ")",
            tile # " to have a valid value for each column of " # view>]>;
+
+def ViewLayout : Indirect<Choice<"layout", LayoutMode>>;
 
 class LoadOp<string name, string text> : PTO_Op<name, text> {
   let slots = [In<"src", View>, Out<>];
-  let settings = [Choice<"layout", LayoutMode>];
+  let settings = [ViewLayout];
   let typed = "dst";
   let pipes = "MTE2";
   let call = !toupper(name) # "($dst, $src)";
@@ -19,7 +22,22 @@ class LoadOp<string name, string text> : PTO_Op<name, text> {
                      Expect<"staticElements(src) > 0", "src to have elements">];
 }
 def TLoadOp : LoadOp<"tload", "Copies global memory into a tile."> {
+  let slots = [In<"src", View>, Out<>, Trailing<"pad_value", Scalar>, Trailing<"left_padding_num", Idx>,
+               Trailing<"right_padding_num", Integer>, Trailing<"init_condition", Integer>,
+               Trailing<"offset", Offset>];
+  let settings = [ViewLayout, Choice<"l2_hint", LoadHintMode>,
+                  Indirect<Choice<"cache_policy", CachePolicyMode, "default">>,
+                  Choice<"pad_mode", LoadPadMode, "PadNull">, Switch<"init_out_buffer">];
+  // On A3, the same data lies `offset` bytes further on, where the cache is bypassed.
+  let callWhen = [
+      When<"offset", "auto $#uncached = $src;"
+                     "TASSIGN($#uncached, (__gm__ $src:element*) ((__gm__ uint8_t*) $src.data() + $offset));"
+                     "TLOAD($dst, $#uncached)">,
+      When<"a5", "TLOAD<$l2_hint:hint>($dst, $src)">];
   let rules = [
+      Form<"!offset || (a3 && cache_policy)", "an offset only with cache_policy = l2_bypass on a3">,
+      Expect<"!pad_mode && !init_out_buffer", "no padding, which TLOAD lacks; give dst a pad and use tfillpad">,
+      Each<["left_padding_num", "right_padding_num"], "isZero($_)", "to be 0, since TLOAD does not pad">,
       InMemory<["dst"], ["Vec", "Mat", "Scaling"]>, Warn<[InMemory<["dst"], ["Vec", "Mat"]>]>,
       Where<"dst.in(Vec)", "in vec memory", [LaidOut<["dst"], ["ND", "DN", "NZ"]>]>,
       Where<"dst.in(Mat) && dst->fractal != 32", "in mat memory", [LaidOut<["dst"], ["ND", "DN", "NZ", "ZN"]>]>,
@@ -59,14 +77,18 @@ class StoreOp<string name, string text> : PTO_Op<name, text> {
   let slots = [In<"src">, Out<"dst", View, "atomicType ? ReadWrite : Write">, ScaleTile,
                ScaleScalar];
   let settings = [Choice<"stPhase", StorePhaseMode>, Choice<"atomicType", AtomicMode, "atomic_none">,
-                  Relu, Choice<"layout", LayoutMode>];
+                  Relu, ViewLayout, Choice<"l2_hint", StoreHintMode>];
   let typed = "src";
   let pipes = "getMovePipe(src.memory(), GM)";
-  defvar plain = "TSTORE<$stPhase, $src:type, $dst:type, $atomicType, $reluPreMode>($dst, $src";
-  let callWhen = [When<"preQuantScalar", !strconcat(plain, ScaleScalar.argument, ")")>,
-                  When<"fp",
-      "TSTORE_FP<$src:type, $dst:type, $fp:type, $atomicType, $reluPreMode>($dst, $src, $fp)">];
-  let call = plain # ")";
+  defvar plain = "$stPhase, $src:type, $dst:type, $atomicType, $reluPreMode>($dst, $src";
+  let callWhen = [
+      When<"fp && a5 && l2_hint",
+           "TSTORE<$l2_hint:hint, $src:type, $dst:type, $fp:type, $atomicType, $reluPreMode>($dst, $src, $fp)">,
+      When<"fp", "TSTORE_FP<$src:type, $dst:type, $fp:type, $atomicType, $reluPreMode>($dst, $src, $fp)">,
+      When<"a5 && preQuantScalar", !strconcat("TSTORE<$l2_hint:hint, ", plain, ScaleScalar.argument, ")")>,
+      When<"a5", !strconcat("TSTORE<$l2_hint:hint, ", plain, ")")>,
+      When<"preQuantScalar", !strconcat("TSTORE<", plain, ScaleScalar.argument, ")")>];
+  let call = !strconcat("TSTORE<", plain, ")");
   let a3 = Numbers # Longs;
   let a5 = Numbers # Longs # Narrow;
   let rules = [
@@ -177,6 +199,7 @@ class MoveOp<string name, string text> : CopyOp<name, text, "", "TMOV"> {
                Maybe<In<"fp", Tile, "fp.in(Scaling) ? Read : Scratch">>, ScaleScalar];
   let settings = [AccToVec, Relu, Choice<"grpAxis", GroupAxisMode, "axis1">];
   let callWhen = [When<"fp && !fp.in(Scaling)", "TMOV<$grpAxis>($dst, $src, $fp)">] # scaledCalls;
+  let walksInOrder = true;
   let rules = [
       PacksExponents, Form<"!grpAxis.attr() || (fp && !fp.in(Scaling))", "grpAxis only to pack exponents">,
       Route<"Mat", ["Left", "Right", "Bias", "Scaling"]>,
@@ -208,11 +231,19 @@ def SameLayout : Expect<"isLaidOut(dst, src->blayout, src->slayout)", "src and d
 class WindowOp<string name, string text, string part, string whole>
     : CopyOp<name, text, ", $indexRow, $indexCol"> {
   let slots = [In<"src">, Val<"indexRow", Integer>, Val<"indexCol", Integer>,
-               Out<"dst", Tile, !if(!eq(part, "dst"), "Write", "PartialWrite")>, ScaleTile, ScaleScalar];
+               Out<"dst", Tile, !if(!eq(part, "dst"), "Write", "PartialWrite")>, ScaleTile,
+               Labelled<"pre_quant ", ScaleScalar>];
+  // pto-isa counts the 4-bit floats before the window singly, except between plain rows.
+  list<When> windowCalls = [
+      When<"packing(" # whole # ") == 2 && !(isND(src) && isND(dst) && dst.in(Vec))",
+           !toupper(name) # "($dst, $src, $indexRow, 2 * $indexCol)">] # scaledCalls;
+  let callWhen = windowCalls;
   let ownFlags = [ScalarDetour<"src.in(Vec) && dst.in(Vec)">];
   let familyRules = [
       InMemory<["fp"], ["Scaling"]>,
-      Warn<[Expect<part # "->rows <= " # whole # "->rows && " # part # "->cols <= " # whole # "->cols",
+      Warn<[Expect<"!isFp4(src.elementType()) || !isND(src) || !isND(dst) || !dst.in(Vec)",
+                   "no 4-bit floats between row-major vec tiles; bitcast both to ui8">,
+            Expect<part # "->rows <= " # whole # "->rows && " # part # "->cols <= " # whole # "->cols",
                    part # " to have at most the rows and columns of " # whole>]>,
       Each<["indexRow", "indexCol"], "staticValue($_) >= 0", "not to be negative">,
       Expect<"staticValue(indexRow) <= " # whole # "->rows - " # part # "->validRows",
@@ -239,7 +270,7 @@ def TExtractOp : WindowOp<"textract", "Copies a window out of a tile.", "dst", "
 def TInsertOp : WindowOp<"tinsert", "Copies a tile into a window of another.", "src", "dst"> {
   let settings = [AccToVec, Relu, Choice<"tinsertMode", InsertMode>];
   let callWhen = [When<"tinsertMode", "TINSERT<$tinsertMode>($dst, $src, $indexRow, $indexCol)">] #
-                 scaledCalls;
+                 windowCalls;
   let rules = [
       InMemory<["src"], ["Vec", "Acc"]>, Between<"Acc", ["Mat"], [LaidOut<["dst"], ["NZ"]>]>,
       Between<"Vec", ["Mat"], [Expect<"!isZN(src) || isZN(dst)", "a row_major/col_major src only with such a dst">]>,
@@ -260,7 +291,7 @@ class FillPadOp<string name, string text> : VectorOp<name, text, "($dst, $src)">
   let sample = ["src: vec, 32x64x$T, valid=20x50", "dst: vec, 32x64x$T, pad=1"];
 }
 def TFillPadOp : FillPadOp<"tfillpad", "Copies a tile and pads what is not valid."> {
-  let settings = [Choice<"padValue", PadMode>];
+  let settings = [Indirect<Choice<"padValue", PadMode>>];
   let callWhen = [
       When<"dst.in(Mat)", "TFILLPAD<$dst:type, $padValue>($dst, $src)">,
       When<"dst->rows != src->rows || dst->cols != src->cols", "TFILLPAD_EXPAND($dst, $src)">,
@@ -334,6 +365,8 @@ def TInterleaveOp : WeaveOp<"tinterleave", "Alternates the elements of two rows,
   let rules = [Form<"src1", "two sources">, Expect<"src0->validCols % 2 == 0", "valid columns in pairs">];
 }
 def TDeInterleaveOp : WeaveOp<"tdeinterleave", "Parts the even elements of a row from the odd."> {
+  // Generic form may count the sources and the results, which are always two.
+  let settings = [Indirect<Setting<"operandSegmentSizes", DenseI32ArrayAttr>>];
   let rules = [Where<"!src1", "without src1",
                      [ValidCols<["src0"], "2 * dst0->validCols", "twice the valid columns of dst0">]>];
 }

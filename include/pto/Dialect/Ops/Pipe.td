@@ -1,16 +1,18 @@
 //===- Pipe.td - Rings of slots between the cube and vector cores ---------===//
 
+include "pto/Dialect/PipeExamples.td"
 include "pto/Dialect/Record.td"
+
+// The fixpipe has more modes than a pipe can be given, and none may be dropped.
+class PipeOp<string name, string text> : PTO_Op<name, text> { let refusesOtherAttributes = true; }
 
 def Ring : KindOf<"PipeType", "a pipe">;
 def SubBlock : Labelled<"aiv_subblockid(", Maybe<Slot<"subblock", Int64, "None", "after">>>;
 def Split : Required<Choice<"split", SplitMode>>;
-def PipeId : Number<"id", "0">;
+def PipeId : Indirect<Number<"id", "0">>;
 def Epilogue : Setting<"acc_push_epilogue", EpilogueAttr>;
 defvar ringSettings = [Required<Number<"dir_mask">>, Required<Number<"slot_size">>,
                        Number<"slot_num">, Number<"local_slot_num">, Switch<"nosplit", "">, Epilogue];
-
-include "pto/Dialect/PipeExamples.td"
 
 //===----------------------------------------------------------------------===//
 // Buffers that hold the slots
@@ -19,13 +21,13 @@ include "pto/Dialect/PipeExamples.td"
 def AutoSwitch : Switch<"autoAlloc"> { let key = "auto"; }
 
 let results = (outs I32:$addr), example = ScalarScaledPipe.text in {
-def ReserveBufferOp : PTO_Op<"reserve_buffer", "Sets memory aside for a pipe's slots."> {
+def ReserveBufferOp : PipeOp<"reserve_buffer", "Sets memory aside for a pipe's slots."> {
   let settings = [Required<Setting<"name", StrAttr>>, Required<Number<"size">>,
                   Required<Choice<"location", MemoryMode>>, Required<AutoSwitch>,
                   Number<"base">];
 }
 def ImportReservedBufferOp
-    : PTO_Op<"import_reserved_buffer", "Gives the address of a peer's reserved buffer."> {
+    : PipeOp<"import_reserved_buffer", "Gives the address of a peer's reserved buffer."> {
   let settings = [Required<Setting<"name", StrAttr>>, Required<Setting<"peer_func", SymbolRefAttr>>];
 }
 }
@@ -35,7 +37,7 @@ def ImportReservedBufferOp
 //===----------------------------------------------------------------------===//
 
 // A two-way pipe has its cube-to-vector buffer first.
-class InitializePipeOp<string name, string text> : PTO_Op<name, text> {
+class InitializePipeOp<string name, string text> : PipeOp<name, text> {
   let settings = ringSettings # [Number<"flag_base">];
   let results = (outs Ring:$pipe);
   let isMadeByPasses = true;
@@ -53,8 +55,8 @@ def InitializeL2LPipeOp
   let example = LocalPipe.text;
 }
 
-class TransferOp<string name, string text, string kind> : PTO_Op<name, text> {
-  let settings = [Split];
+class TransferOp<string name, string text, string kind> : PipeOp<name, text> {
+  let settings = [Indirect<Split>];
   let isMadeByPasses = true;
   let sync = kind;
   let call = !toupper(name) # "<$pipe:type, $entry:type, $split>($pipe, $entry)";
@@ -89,13 +91,13 @@ def TFreeOp : TransferOp<"tfree", "Returns the oldest received slot.", "Free"> {
   let call = "TFREE<$pipe:type, $split>($pipe)";
 }
 
-def SetQuantScalarOp : PTO_Op<"set_quant_scalar", "Sets the scale of a pipe's next pushes."> {
+def SetQuantScalarOp : PipeOp<"set_quant_scalar", "Sets the scale of a pipe's next pushes."> {
   let slots = [Param<"scale", Scalar>];
   let settings = [PipeId, Setting<"out_type", TypeAttr>];
   let call = "SET_QUANT_SCALAR<$out_type>($scale)";
   let example = ScalarScaledPipe.text;
 }
-def SetQuantVectorOp : PTO_Op<"set_quant_vector", "Sets the scales of a pipe's next pushes."> {
+def SetQuantVectorOp : PipeOp<"set_quant_vector", "Sets the scales of a pipe's next pushes."> {
   let slots = [Param<"scales", Tile, "Read">];
   let settings = [PipeId];
   let pipes = "FIX";
@@ -120,7 +122,7 @@ foreach side = [["Aic", "Aiv", "cube", "vector"], ["Aiv", "Aic", "vector", "cube
   defvar other = side[3] # " side";
 
   def self # InitializePipeOp
-      : PTO_Op<!tolower(self) # "_initialize_pipe", "Opens the " # side[2] # " end of a pipe."> {
+      : PipeOp<!tolower(self) # "_initialize_pipe", "Opens the " # side[2] # " end of a pipe."> {
     let slots = [Named<"gm_slot_buffer", Pointer>, Named<"gm_slot_tensor", View>,
                  Named<"c2v_consumer_buf", Int32>, Named<"v2c_consumer_buf", Int32>];
     let settings = [PipeId] # ringSettings;
@@ -128,19 +130,19 @@ foreach side = [["Aic", "Aiv", "cube", "vector"], ["Aiv", "Aic", "vector", "cube
 
   let settings = [PipeId, Split] in {
   def TAllocTo # peer # Op
-      : PTO_Op<"talloc_to_" # !tolower(peer), "Takes a free slot towards the " # other # "."> {
+      : PipeOp<"talloc_to_" # !tolower(peer), "Takes a free slot towards the " # other # "."> {
     let results = (outs View:$entry);
   }
-  def TPushTo # peer # Op : PTO_Op<"tpush_to_" # !tolower(peer), "Sends to the " # other # "."> {
+  def TPushTo # peer # Op : PipeOp<"tpush_to_" # !tolower(peer), "Sends to the " # other # "."> {
     let slots = [Param<"entry", TileOrView>, SubBlock];
   }
   def TPopFrom # peer # Op
-      : PTO_Op<"tpop_from_" # !tolower(peer), "Receives from the " # other # "."> {
+      : PipeOp<"tpop_from_" # !tolower(peer), "Receives from the " # other # "."> {
     let slots = [Maybe<Param<"valid_row", Idx>>, Maybe<Param<"valid_col", Idx>>, SubBlock];
     let results = (outs TileOrView:$entry);
   }
   def TFreeFrom # peer # Op
-      : PTO_Op<"tfree_from_" # !tolower(peer), "Returns a slot to the " # other # "."> {
+      : PipeOp<"tfree_from_" # !tolower(peer), "Returns a slot to the " # other # "."> {
     let slots = [Maybe<Param<"entry", TileOrView>>];
   }
   }

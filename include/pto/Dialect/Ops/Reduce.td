@@ -76,7 +76,7 @@ def TColProdOp : ColumnReduceOp<"tcolprod", "Multiplies the elements of each col
 }
 def TColSumOp : ColumnReduceOp<"tcolsum", "Sums each column, in turn or as a tree."> {
   let slots = [In<"src">, Tmp, Out<>];
-  let settings = [Switch<"isBinary">];
+  let settings = [Indirect<Switch<"isBinary">>];
   let callWhen = [When<"tmp", "TCOLSUM($dst, $src, $tmp, $isBinary)">];
   let rules = [SameElement<"dst", ["tmp"]>, LaidOut<["tmp"], ["ND"]>, Where<"isBinary", "for a tree", [
       AtLeast<"tmp->cols", "src->validCols", "the columns of tmp to cover those valid in src">,
@@ -102,7 +102,7 @@ def TPartArgMinOp : PartArgOp<"tpartargmin", "Merges two partial minima and thei
 def THistogramOp : VectorOp<"thistogram", "Counts one byte of each element, row by row.",
                             "<$byte:always>($dst, $src, $idx)"> {
   let slots = [In<"src">, In<"idx">, Out<>];
-  let settings = [Choice<"byte", HistogramByteMode, "1">, Switch<"isMSB", "">];
+  let settings = [Indirect<Choice<"byte", HistogramByteMode, "1">>, Indirect<Switch<"isMSB", "">>];
   let typed = "src";
   let a3 = [];
   let apart = ["src", "idx"];

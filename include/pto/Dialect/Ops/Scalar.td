@@ -7,20 +7,26 @@ class Gives<string operand>
 class Takes<string operand>
     : Expect<"value.type() == " # operand # ".elementType()", "value to be an element of " # operand>;
 
-def LoadScalarOp : PTO_Op<"load_scalar", "Reads one element through a pointer."> {
-  let slots = [In<"ptr", Pointer>, Val<"offset", Idx>];
+class ElementLoadOp<string name, string text> : PTO_Op<name, text> {
+  let slots = [In<"ptr", Pointer>, Val<"offset", Offset>];
   let results = (outs AnyType:$result);
-  let syntax = "$ptr `[` $offset `]` attr-dict `:` custom<Pointer>(type($ptr)) `->` type($result)";
+  let syntax = [{
+    $ptr `[` $offset `]` attr-dict `:` custom<Pointer>(type($ptr)) `` custom<OffsetType>(type($offset))
+    `->` type($result)
+  }];
   let pipes = "S";
   let call = "$ptr[$offset]";
   let rules = [Gives<"ptr">];
   let example = "%value = $op %ptr[%offset] : $ptr -> f32";
 }
+def LoadElementOp : ElementLoadOp<"load", "Reads one element through a pointer.">;
+def LoadScalarOp : ElementLoadOp<"load_scalar", "An older spelling of load.">;
 
-def StoreScalarOp : PTO_Op<"store_scalar", "Writes one element through a pointer."> {
-  let slots = [Out<"ptr", Pointer, "PartialWrite">, Val<"offset", Idx>, Val<"value", Anything>];
+class ElementStoreOp<string name, string text> : PTO_Op<name, text> {
+  let slots = [Out<"ptr", Pointer, "PartialWrite">, Val<"offset", Offset>, Val<"value", Anything>];
   let syntax = [{
-    $value `,` $ptr `[` $offset `]` attr-dict `:` custom<Pointer>(type($ptr)) `,` type($value)
+    $value `,` $ptr `[` $offset `]` attr-dict `:` custom<Pointer>(type($ptr)) `,`
+    custom<StoredTypes>(type($offset), type($value))
   }];
   let pipes = "S";
   let call = "$ptr[$offset] = $value";
@@ -28,6 +34,8 @@ def StoreScalarOp : PTO_Op<"store_scalar", "Writes one element through a pointer
   let sample = ["value: f32"];
   let example = "$op %value, %ptr[%offset] : $ptr, f32";
 }
+def StoreElementOp : ElementStoreOp<"store", "Writes one element through a pointer.">;
+def StoreScalarOp : ElementStoreOp<"store_scalar", "An older spelling of store.">;
 
 def TGetValOp : PTO_Op<"tgetval", "Reads one element of a tile."> {
   let slots = [In<"src">, Val<"offset", Idx>];
@@ -60,6 +68,38 @@ def GetSubBlockIdxOp
     : CoreQueryOp<"get_subblock_idx", "Gives the index of this vector core.", "get_subblockid">;
 def GetSubBlockNumOp
     : CoreQueryOp<"get_subblock_num", "Gives the number of vector cores.", "get_subblockdim">;
+// Unlike the others it may have any value, so it is not one of the core queries.
+def GetL2CacheOffsetOp
+    : PTO_Op<"get_l2_cache_offset", "Gives the bytes from an address to its uncached alias."> {
+  let results = (outs I64:$result);
+  let syntax = "attr-dict";
+  let call = "get_l2_cache_offset()";
+  let example = "%bytes = $op";
+}
+
+//===----------------------------------------------------------------------===//
+// Arithmetic that no one `arith` op expresses; ScalarSpellings.cpp has the rest
+//===----------------------------------------------------------------------===//
+
+def NegIOp : PTO_Op<"negi", "Negates an integer, and wraps.", [Pure, AllTypesMatch<["value", "result"]>]> {
+  let slots = [Val<"value", Integer>];
+  let results = (outs Integer:$result);
+  let syntax = "$value `` custom<Licence>(ref($value)) attr-dict `:` type($value)";
+  let example = "%negative = $op %value : $value";
+}
+
+def Float : Kind<"isa<FloatType>(type)", "a float"> { let sample = "f32"; }
+def FToFOp : PTO_Op<"ftof", "Converts a float to another type.", [Pure]> {
+  let slots = [Val<"value", Float>];
+  let settings = [Choice<"rounding", ScalarRoundMode, "r">];
+  let results = (outs Float:$result);
+  let syntax = [{
+    $value custom<Rounding>($rounding) `` custom<Licence>(ref($value)) attr-dict
+    `:` type($value) `->` type($result)
+  }];
+  let rules = [Expect<[{rounding != "h"}], "a rounding other than h, which is for hif8">];
+  let example = "%narrow = $op %value round(z) : $value -> f16";
+}
 
 //===----------------------------------------------------------------------===//
 // Objects on the stack
@@ -174,6 +214,16 @@ def PrintOp : PTO_Op<"print", "Prints a scalar with a printf format."> {
       Expect<[{StringRef("aAeEfFgGcdiouxX").contains(getConversions(format)) && getConversions(format).size() < 2}],
              "a format with at most one conversion, of a number">,
       Warn<[Expect<letters # ".contains(getConversions(format))", "the conversion to suit the scalar">]>];
+}
+
+def Condition : Kind<"type.isInteger(1)", "i1"> { let sample = "i1"; }
+def AssertOp : PTO_Op<"assert", "Prints a message and stops the kernel, unless a condition holds."> {
+  let slots = [Val<"condition", Condition>];
+  let settings = [Setting<"message", StrAttr>];
+  let syntax = "$condition attr-dict `:` type($condition)";
+  let callWhen = [When<"message", "DEBUG_CHECK($condition, $message)">];
+  let call = [{DEBUG_CHECK($condition, \"assertion failed\")}];
+  let example = [{$op %condition {message = "too many rows"} : i1}];
 }
 
 def TrapOp : PTO_Op<"trap", "Stops the kernel."> {

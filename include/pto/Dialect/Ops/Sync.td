@@ -61,33 +61,49 @@ def BarrierSyncOp : PipeBarrierOp<"barrier_sync", "Finishes earlier ops of one k
 
 def TSyncOp : PTO_Op<"tsync", "Awaits the events of earlier library calls."> {
   let slots = [Many<In<"events", Anything, "None">>];
-  let call = "TSYNC($events)";
+  let call = "WaitAllEvents($events)";
   let sample = ["events: vec, 32x64xf32"];
   let rules = [Warn<[Expect<"!events.isTile()", "events, which tiles are not">]>];
 }
 
-class TokenOp<string name, string text> : PTO_Op<name, text> {
-  let settings = [Required<Choice<"op_type", SyncOpMode>>, Required<Setting<"buf_id", I32Attr>>,
-                  Number<"mode", "0">];
-  let syntax = "`[` " # Bare<"op_type", SyncOpMode>.syntax # " `,` $buf_id `]` attr-dict";
+class TokenOp<string callee, string text, string kind, bit isDynamic>
+    : PTO_Op<callee # !if(isDynamic, "_dyn", ""), text # !if(isDynamic, ", chosen at run time.", ".")> {
+  let slots = !if(isDynamic, [Val<"buf_id", Idx>], []);
+  let settings = [Required<Choice<"op_type", SyncOpMode>>] #
+                 !if(isDynamic, [], [Required<Setting<"buf_id", I32Attr>>]) # [Number<"mode", "0">];
+  let syntax = "custom<BufferToken>($op_type, $buf_id, $mode) attr-dict";
   let a3 = [];
-  let sync = "Token";
-  let call = name # "($op_type, $buf_id, $mode)";
-  let example = "$op [<TLOAD>, 0]";
+  let sync = kind;
+  let call = callee # "($op_type, $buf_id, $mode)";
+  let rules = [Expect<"op_type.as<Pipe>() != All", "one pipe">,
+               Expect<"uint64_t(" # !if(isDynamic, "staticValue(buf_id)", "buf_id.value()") # ") < numBufferTokens",
+                      "an id from 0 to 31">];
+  let example = "$op [<TLOAD>, " # !if(isDynamic, "%buf_id]", "0]");
 }
-def GetBufOp : TokenOp<"get_buf", "Takes a buffer token for a pipe.">;
-def RlsBufOp : TokenOp<"rls_buf", "Returns a buffer token.">;
+foreach isDynamic = [0, 1] in {
+  defvar suffix = !if(isDynamic, "DynOp", "Op");
+  def GetBuf # suffix : TokenOp<"get_buf", "Takes a buffer token for a pipe", "GetToken", isDynamic>;
+  def RlsBuf # suffix : TokenOp<"rls_buf", "Returns a buffer token", "ReleaseToken", isDynamic>;
+}
 
 //===----------------------------------------------------------------------===//
 // Between cores
 //===----------------------------------------------------------------------===//
 
+// A call keeps only as many bits of an id as the flags need.
+class IdBelow<int count> : All<[
+    Expect<"uint64_t(event_id.value()) < " # count, "an id from 0 to " # !sub(count, 1)>,
+    Expect<"uint64_t(staticValue(event_id_dyn)) < " # count, "an id from 0 to " # !sub(count, 1)>]>;
+// On A5, the flags of the second vector core follow those of the first.
+def IntraBlockId : All<[OnA3<[IdBelow<16>]>, OnA5<[IdBelow<32>]>]>;
+
 class SignalOp<string name, string text, string kind> : PTO_Op<name, text> {
-  let slots = [Maybe<Val<"event_id_dyn", Idx>>];
-  let settings = [Required<Choice<"pipe", PipeMode>>, Number<"event_id">, Number<"ffts_mode", "2">];
+  let slots = [Maybe<Val<"event_id_dyn", Offset>>];
+  let settings = [Indirect<Required<Choice<"pipe", PipeMode>>>, Number<"event_id">, Number<"ffts_mode", "2">];
   let syntax = Bare<"pipe", PipeMode>.syntax #
-               " `,` custom<EventId>($event_id, $event_id_dyn) attr-dict";
-  let rules = [Form<"bool(event_id) != bool(event_id_dyn)", "one event id">];
+               " `,` custom<EventId>($event_id, $event_id_dyn, type($event_id_dyn)) attr-dict";
+  let familyRules = [Form<"bool(event_id) != bool(event_id_dyn)", "one event id">];
+  let rules = [IdBelow<16>];
   let pipes = "pipe.as<Pipe>()";
   let sync = kind;
   let example = "$op <PIPE_MTE3>, 0";
@@ -106,14 +122,16 @@ def SetCrossBlockOp : SendOp<"set_cross_block", "Signals the other blocks.", "0"
 def WaitCrossBlockOp : ReceiveOp<"wait_cross_block", "Awaits a signal from the other blocks.">;
 def SetIntraBlockOp : SendOp<"set_intra_block", "Signals the other cores of this block.", "2"> {
   let callWhen = [When<"a5", "set_intra_block($pipe, $event_id$event_id_dyn)">];
+  let rules = [IntraBlockId];
 }
 def WaitIntraBlockOp : ReceiveOp<"wait_intra_block", "Awaits a signal from within this block."> {
   let callWhen = [When<"a5", "wait_intra_block($pipe, $event_id$event_id_dyn)">];
+  let rules = [IntraBlockId];
 }
 
 def SetFFTsOp : PTO_Op<"set_ffts", "Gives the address of the cross-core signal area."> {
   let slots = [Val<"ffts", Pointer>];
-  let syntax = "$ffts attr-dict `:` type($ffts)";
+  let syntax = "$ffts attr-dict `:` custom<Pointer>(type($ffts))";
   let call = "set_ffts_base_addr((uint64_t) $ffts)";
   let sample = ["ffts: !pto.ptr<i64>"];
   let example = "$op %ffts : $ffts";
@@ -121,7 +139,7 @@ def SetFFTsOp : PTO_Op<"set_ffts", "Gives the address of the cross-core signal a
 
 def SyncAllOp : PTO_Op<"syncall", "Waits until all cores of a kind arrive."> {
   let slots = [Maybe<Param<"gm_workspace", PointerOrView>>, Maybe<Param<"used_cores", Int32>>];
-  let settings = [Required<Choice<"mode", SyncAllMode>>, Required<Choice<"core_type", SyncCoreMode>>];
+  let settings = [Indirect<Required<Choice<"mode", SyncAllMode>>>, Required<Choice<"core_type", SyncCoreMode>>];
   let syntax = [{
     `(` custom<TypedOperands>($gm_workspace, type($gm_workspace), $used_cores, type($used_cores)) `)`
     `mode` `=` }] # Bare<"mode", SyncAllMode>.syntax # " `,` `core_type` `=` " #
@@ -143,7 +161,8 @@ def SyncAllOp : PTO_Op<"syncall", "Waits until all cores of a kind arrive."> {
 }
 
 def FenceOp : PTO_Op<"fence.barrier_all", "Makes earlier writes visible in global memory."> {
-  let settings = [Required<Choice<"scope", FenceScopeMode>>];
+  // Global memory is all that other cores see, so the scopes are one.
+  let settings = [Indirect<Required<Choice<"scope", FenceScopeMode>>>];
   let syntax = Bare<"scope", FenceScopeMode>.syntax # " attr-dict";
   let sync = "Publish";
   // A vector core has no fixpipe to name.

@@ -5,6 +5,7 @@ include "pto/Dialect/Record.td"
 class TileScalarOp<string name, string text> : VectorOp<name, text, "($dst, $src, $scalar)"> {
   let slots = [In<"src">, Val<"scalar">, Out<>];
   let familyRules = [SameElement<"dst", ["src"]>, SameValid<"dst", ["src"]>];
+  let walksInOrder = true;
   let a3 = Basic;
   let a5 = Numbers # Longs;
 }
@@ -36,6 +37,7 @@ def TFmodSOp : TileScalarOp<"tfmods", "Takes remainders with the dividend's sign
 }
 def TAxpyOp : TileScalarOp<"taxpy", "Adds a multiple of a tile onto dst."> {
   let slots = [In<"src">, Val<"scalar">, Out<"dst", Tile, "ReadWrite">];
+  let walksInOrder = false;
   let a3 = Floats;
   let a5 = AllFloats;
   let familyRules = [
@@ -51,6 +53,7 @@ def TDivSOp : VectorOp<"tdivs", "Divides a tile by a scalar, or a scalar by a ti
                        "<$precisionType>($dst, $lhs, $rhs)"> {
   let slots = [In<"lhs", TileOrScalar>, In<"rhs", TileOrScalar>, Out<>];
   let settings = [Choice<"precisionType", DivPrecision, "default">];
+  let walksInOrder = true;
   let a3 = Basic;
   let a5 = Integers # Longs # Floats;
   let rules = [Expect<"lhs.isTile() != rhs.isTile()", "one tile and one scalar">,
@@ -95,6 +98,7 @@ def TSubSCOp : ScalarCarryOp<"tsubsc", "Computes src0 - scalar + src1.", "TSUBS"
 def TExpandSOp : VectorOp<"texpands", "Fills a tile with a scalar.", "($dst, $scalar)"> {
   let slots = [Val<"scalar">, Out<>];
   let pipesWhen = [When<"dst.in(Mat)", "MTE2">];
+  let walksInOrder = true;
   let a3 = Numbers;
   let a5 = Numbers # Longs;
   let kindRules = [InMemory<["dst"], ["Vec", "Mat"]>, Holding<"dst", Longs, [RowMajor<["dst"]>]>];
@@ -133,8 +137,9 @@ def TCmpSOp : VectorOp<"tcmps", "Compares a tile with a scalar into a bit mask."
 
 let apart = ["mask"], a3 = Shorts # Words # AllFloats, a5 = Numbers # Longs,
     scratch = "scratchBlock(dst)", sample = ["mask: vec, 32x32xui8"] in {
-def TSelOp : VectorOp<"tsel", "Picks from two tiles by a bit mask.",
-                      "($dst, $mask, $src0, $src1, $tmp)"> {
+foreach form = [["TSel", "two tiles"], ["TPartSel", "two tiles of any shapes"]] in
+def form[0] # Op : VectorOp<!tolower(form[0]), "Picks from " # form[1] # " by a bit mask.", ""> {
+  let call = !if(!eq(form[0], "TSel"), "TSEL", "$&TPARTSEL") # "($dst, $mask, $src0, $src1, $tmp)";
   let slots = [In<"mask">, In<"src0">, In<"src1">, TmpOnA3, Out<>];
   let rules = [SameElement<"dst", ["src0", "src1"]>, RowMajor<["src0", "src1", "dst"]>,
                Warn<[MaskFits<"mask", "dst">]>];
