@@ -25,6 +25,7 @@ include(AddPTO)
 
 add_subdirectory(tools/pto-tblgen)
 add_subdirectory(include/pto/Dialect)
+add_subdirectory(include/pto/Driver)
 add_subdirectory(lib)
 add_subdirectory(ptoas)
 add_subdirectory(tools/pto-opt)

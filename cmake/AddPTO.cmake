@@ -38,4 +38,7 @@ function(pto_library name)
   target_link_libraries(${name} PUBLIC ${arg_LINKS})
   target_precompile_headers(${name} REUSE_FROM PTOPrecompiled)
   add_dependencies(${name} PTOGenerated)
+  target_compile_features(${name} INTERFACE cxx_std_20)
+  install(TARGETS ${name} EXPORT PTOASLibraries COMPONENT dev
+    ARCHIVE DESTINATION lib COMPONENT dev INCLUDES DESTINATION include)
 endfunction()

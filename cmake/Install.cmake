@@ -8,6 +8,12 @@ install(FILES LICENSE DESTINATION share/doc/ptoas RENAME copyright)
 install(FILES README.md DESTINATION share/doc/ptoas)
 install(DIRECTORY docs samples DESTINATION share/doc/ptoas)
 
+# For other MLIR projects; `pto_library` adds the archives.
+install(DIRECTORY include/pto ${PROJECT_BINARY_DIR}/include/pto DESTINATION include COMPONENT dev
+  FILES_MATCHING REGEX "\\.(h|td)$|\\.h\\.inc$|/(Elements|Families)\\.inc$"
+  PATTERN CMakeFiles EXCLUDE)
+install(EXPORT PTOASLibraries NAMESPACE PTOAS:: DESTINATION lib/cmake/PTOAS COMPONENT dev)
+
 write_basic_package_version_file(PTOASConfigVersion.cmake
   COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(EXPORT PTOASTargets NAMESPACE PTOAS:: DESTINATION lib/cmake/PTOAS)

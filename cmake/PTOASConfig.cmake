@@ -4,8 +4,14 @@
 #
 # which sets <out-var> to the generated <dir>/<name>.cpp files. <dir> is by default the current
 # binary folder. A file is made again when its source, its options or ptoas changes.
+#
+# After find_package(MLIR) it also provides the libraries, such as PTOAS::PTODialect and
+# PTOAS::PTODriver.
 
 include("${CMAKE_CURRENT_LIST_DIR}/PTOASTargets.cmake")
+if(TARGET MLIRIR)
+  include("${CMAKE_CURRENT_LIST_DIR}/PTOASLibraries.cmake" OPTIONAL)
+endif()
 
 cmake_policy(VERSION 3.16...3.25)
 

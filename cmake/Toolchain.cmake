@@ -4,7 +4,7 @@ option(PTOAS_WERROR "Treat compiler warnings as errors" ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${PTOAS_WERROR})
 
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -fno-exceptions
-                    -fno-pie -ffunction-sections -fdata-sections)
+                    -fPIC -fno-semantic-interposition -ffunction-sections -fdata-sections)
 add_link_options(-no-pie -Wl,--gc-sections)
 
 find_program(CCACHE ccache)

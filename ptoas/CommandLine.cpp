@@ -7,6 +7,7 @@
 
 #include "CommandLine.h"
 
+#include "Fallback.h"
 #include "MLIROptions.h"
 #include "Version.h"
 #include "pto/Driver/Diagnostics.h"
@@ -58,7 +59,7 @@ enum class Kind {
   /// May be followed by `true` or `false`, which is passed in lower case.
   Switch,
   Valued,
-  /// Takes a value only after `=`.
+  /// Takes any value after `=`, and else only a truth value.
   Tuning,
   /// Tunes an optimisation that we lack: accepted with a warning.
   IdleSwitch,
@@ -95,8 +96,8 @@ static bool setPath(Settings &settings, StringRef value) {
 }
 
 static bool setArch(Settings &settings, StringRef value) {
-  settings.options.arch = parseArch(value);
-  return settings.options.arch.has_value();
+  settings.options.chip = Chip::find(value);
+  return settings.options.chip;
 }
 
 static bool readNumber(StringRef text, unsigned &number, unsigned most) {
@@ -118,7 +119,8 @@ static bool setJobs(Settings &settings, StringRef value) {
 
 static bool setBackend(Settings &settings, StringRef value) {
   settings.namesBackend = true;
-  return value.equals_insensitive("emitc");
+  // The run has been handed over unless a later option overrules this one.
+  return value.equals_insensitive("emitc") || value.equals_insensitive("vpto");
 }
 
 static bool isPlanner(Settings &, StringRef value) {
@@ -128,7 +130,7 @@ static bool isPlanner(Settings &, StringRef value) {
 
 static constexpr Flag flags[] = {
     {"o", Kind::Valued, setPath<&Request::output>, "a path"},
-    {"pto-arch", Kind::Valued, setArch, "a2, a2a3, a3 or a5"},
+    {"pto-arch", Kind::Valued, setArch},
     {"pto-level", Kind::Valued, setLevel, "level1, level2 or level3"},
     {"enable-insert-sync", Kind::Switch, setOption<&Options::insertSync>},
     {"enable-inject-barrier-all-sync", Kind::Switch,
@@ -275,8 +277,11 @@ static llvm::Error readOption(StringRef word, ArrayRef<const char *> &rest,
   });
   if (flag == std::end(flags))
     return refuseUnknown(spelling, name);
-  if (flag->kind == Kind::Tuning)
+  if (flag->kind == Kind::Tuning) {
+    if (!hasValue && !rest.empty() && !normaliseTruth(rest.front()).empty())
+      rest = rest.drop_front();
     return llvm::Error::success();
+  }
 
   bool isSwitch = flag->kind == Kind::Switch || flag->kind == Kind::IdleSwitch;
   if (!hasValue && !rest.empty()) {
@@ -292,7 +297,9 @@ static llvm::Error readOption(StringRef word, ArrayRef<const char *> &rest,
                     : hasValue ? normaliseTruth(value)
                                : "true";
   if (plain.empty() || !flag->set(settings, plain)) {
-    StringRef expected = isSwitch ? "true or false" : StringRef(flag->expected);
+    std::string expected = isSwitch               ? "true or false"
+                           : flag->set == setArch ? Chip::listNames()
+                                                  : flag->expected.str();
     return refuse("'" + spelling + "' expects " +
                   (expected.empty() ? "a value" : expected) + ", found " +
                   (value.empty() ? "nothing" : "'" + value.str() + "'"));
@@ -369,8 +376,22 @@ FailureOr<Request> pto::parseCommandLine(ArrayRef<const char *> arguments) {
     return Request(std::move(settings));
 
   std::string fault = toString(readEnvironment(extra, settings, saver));
-  if (llvm::Error error = readWords(words, settings, saver))
-    return printError(llvm::errs(), toString(std::move(error)));
+  bool hasMLIRWords = !settings.mlirWords.empty(),
+       skipsPlan = !settings.plansMemory;
+  if (llvm::Error error = readWords(words, settings, saver)) {
+    std::string message = toString(std::move(error));
+    // The other back end has options that are unknown here.
+    settings.inputs.clear();
+    for (StringRef word : words)
+      if (word.ends_with(".pto") && !word.starts_with("-"))
+        settings.inputs.emplace_back(word);
+    if (inputAsksForMicroOps(settings))
+      return Request(std::move(settings));
+    return printError(llvm::errs(), message);
+  }
+  auto blame = [](bool isInVariable) {
+    return isInVariable ? ("in " + flagsVariable + ": ").str() : "";
+  };
   // A client shows the errors of a translation, and not those of this question.
   if (settings.wantsHelp || settings.wantsVersion) {
     FailureOr<std::string> text =
@@ -381,14 +402,17 @@ FailureOr<Request> pto::parseCommandLine(ArrayRef<const char *> arguments) {
     return Request(std::move(settings));
   }
   if (!fault.empty())
-    return printError(llvm::errs(), "in " + flagsVariable + ": " + fault);
+    return printError(llvm::errs(), blame(true) + fault);
   if (!settings.plansMemory && settings.options.level != 3)
     return printError(
         llvm::errs(),
-        "'--enable-plan-memory=false' expects "
-        "--pto-level=level3, where the input gives the addresses");
+        blame(skipsPlan) +
+            "'--enable-plan-memory=false' expects "
+            "--pto-level=level3, where the input gives the addresses");
   if (!settings.mlirWords.empty() &&
-      failed(applyMLIROptions(settings.mlirWords, settings)))
+      failed(applyMLIROptions(
+          settings.mlirWords, settings,
+          hasMLIRWords ? ("with " + flagsVariable + ": ").str() : "")))
     return failure();
   settings.options.insertSync |= settings.graphSync || settings.bufferIdSync;
   settings.options.sourceMap = !settings.sourceMap.empty();

@@ -16,9 +16,8 @@ namespace cl = llvm::cl;
 static void registerOptions() {
   [[maybe_unused]] static const bool registered = [] {
     // `--mlir-print-ir-after=NAME` looks stages up here, and never runs them.
-    static Job unused;
-    for (const Stage &stage : getStages())
-      registerPass([&stage] { return createStagePass(stage, unused); });
+    static const Options defaults;
+    registerPasses(defaults);
     registerAsmPrinterCLOptions();
     registerMLIRContextCLOptions();
     registerPassManagerCLOptions();
@@ -42,7 +41,7 @@ bool pto::takesNextWord(StringRef word) {
 }
 
 LogicalResult pto::applyMLIROptions(ArrayRef<const char *> words,
-                                    Request &request) {
+                                    Request &request, StringRef context) {
   cl::Option *treeDir = findOption("mlir-print-ir-tree-dir");
   SmallVector<const char *> argv = {"ptoas"};
   llvm::BumpPtrAllocator storage;
@@ -56,9 +55,10 @@ LogicalResult pto::applyMLIROptions(ArrayRef<const char *> words,
                                    &complaints)) {
     StringRef cause = StringRef(complaint).split('\n').first;
     cause.consume_front("ptoas: ");
-    return printError(llvm::errs(),
-                      cause.empty() ? "expected valid values for MLIR's options"
-                                    : cause);
+    return printError(
+        llvm::errs(),
+        context + (cause.empty() ? "expected valid values for MLIR's options"
+                                 : cause));
   }
   if (treeDir->getNumOccurrences() && request.inputs.size() > 1)
     return printError(llvm::errs(),

@@ -16,8 +16,10 @@ bool isMLIROption(StringRef spelling);
 /// Whether `word` is an option of MLIR's that lacks the value it needs.
 bool takesNextWord(StringRef word);
 
-/// Makes `request` honour the `--mlir-*` options in `words`.
-LogicalResult applyMLIROptions(ArrayRef<const char *> words, Request &request);
+/// Makes `request` honour the `--mlir-*` options in `words`. An error begins
+/// with `context`.
+LogicalResult applyMLIROptions(ArrayRef<const char *> words, Request &request,
+                               StringRef context);
 
 } // namespace mlir::pto
 

@@ -1,6 +1,5 @@
 //===- Main.cpp - Runs the tasks of a command line, and exits -------------===//
 
-#include "Allocator.h"
 #include "Fallback.h"
 #include "Files.h"
 
@@ -80,9 +79,6 @@ static bool runInParallel(ArrayRef<Task> tasks, const Request &request) {
                           .str();
   };
   auto work = [&] {
-#ifdef PTOAS_ARENA
-    claimArenaShare();
-#endif
     // Loading the dialects into a context takes as long as a small kernel does.
     // But a context keeps every name and type, so it must not serve for ever.
     constexpr unsigned inputsPerContext = 64;

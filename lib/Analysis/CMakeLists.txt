@@ -1,12 +1,15 @@
 pto_library(PTOAnalysis
-  Effects.cpp
-  Footprints.cpp
-  Handles.cpp
-  Hazards.cpp
-  Linear.cpp
-  Ranges.cpp
-  Rotation.cpp
-  Trips.cpp
-  ValueFlow.cpp
-  Windows.cpp
+  CallGraph.cpp
+  Dependence/Accesses.cpp
+  Dependence/Footprints.cpp
+  Dependence/Hazards.cpp
+  Dependence/Windows.cpp
+  Integers/Interval.cpp
+  Integers/Linear.cpp
+  Integers/Ranges.cpp
+  Integers/Rotation.cpp
+  Liveness/Liveness.cpp
+  Liveness/Overwrites.cpp
+  Liveness/Spans.cpp
+  Printing.cpp
   LINKS PTODialect)

@@ -3,7 +3,7 @@
 // A record's `call` is statements separated by `;`. If the op has a result, the
 // first initialises it, or with a leading `&` is what it refers to. In them:
 //
-//   $x            an operand, the result, or the value of a setting
+//   $x            an operand, the result, or the value of an attribute
 //   $#x           a new variable
 //   $&f           the name f, which Helpers.cpp defines
 //   $x:type       an operand's C++ type; also :element, :bits and :size
@@ -12,10 +12,10 @@
 //   $x:subscripts each value in brackets
 //   $x:or0        0 if the operand is absent
 //   $x:epilogue   the fixpipe parameters of a pipe
-//   $x:always     a setting even at its default; :int also spells it 0 or 1
+//   $x:always     an attribute even at its default; :int also spells it 0 or 1
 //   $x:hint       a case of an enumeration that Helpers.cpp defines
 //
-// An absent operand or setting goes, with its comma. So do trailing template
+// An absent operand or attribute goes, with its comma. So do trailing template
 // arguments that C++ would deduce or default.
 //
 //===----------------------------------------------------------------------===//
@@ -35,6 +35,8 @@ public:
       : lowering(lowering), writer(lowering.writer), op(op) {}
 
   Code expand(StringRef text);
+  /// Writes `text` as a call if it is just that, and else returns null.
+  Operation *writeCall(StringRef text);
 
   /// The variables that the last statement declares, and their suffixes.
   SmallVector<std::pair<Value, StringRef>, 1> declared;
@@ -44,7 +46,7 @@ private:
   /// list.
   bool expandVariable(StringRef name, StringRef form);
   bool expandOperand(ValueRange values, StringRef form);
-  bool expandSetting(Setting setting, StringRef form);
+  bool expandAttribute(AttrValue attribute, StringRef form);
 
   /// A view of 4-bit floats reaches a transfer in the unit that pto-isa counts.
   bool isCopiedFp4(Value value) {
@@ -77,7 +79,8 @@ const View &Expander::getFp4View(Value view) {
   auto [entry, isNew] = fp4Views.try_emplace(view);
   if (isNew)
     entry->second = lowering.countSingly(
-        view, findFp4Unit(view, op).value_or(Fp4Unit::Pairs));
+        view,
+        lowering.module.handles.findFp4Unit(view, op).value_or(Fp4Unit::Pairs));
   return entry->second;
 }
 
@@ -122,11 +125,11 @@ bool Expander::expandOperand(ValueRange values, StringRef form) {
   return form != "type";
 }
 
-bool Expander::expandSetting(Setting setting, StringRef form) {
-  Attribute attr = setting.attr();
-  if (!setting.hasValue())
+bool Expander::expandAttribute(AttrValue attribute, StringRef form) {
+  Attribute attr = attribute.get();
+  if (!attribute.hasValue())
     return false;
-  if (const ModeCase *choice = setting.choice()) {
+  if (const EnumCase *choice = attribute.choice()) {
     if (form == "hint")
       useHelper(lowering.module.types, choice->cpp.split(':').first);
     code << choice->cpp;
@@ -140,20 +143,20 @@ bool Expander::expandSetting(Setting setting, StringRef form) {
   } else if (auto path = dyn_cast_if_present<DenseI64ArrayAttr>(attr)) {
     for (auto [index, field] : llvm::enumerate(path.asArrayRef()))
       code << (index ? ".f" : "f") << field;
-  } else if (setting.isSwitch() && form != "int") {
-    code << (setting.value() ? "true" : "false");
+  } else if (attribute.isSwitch() && form != "int") {
+    code << (attribute.value() ? "true" : "false");
   } else {
-    code << setting.value();
+    code << attribute.value();
   }
-  return setting || !form.empty();
+  return attribute || !form.empty();
 }
 
 bool Expander::expandVariable(StringRef name, StringRef form) {
-  if (std::optional<unsigned> slot = op.spec().findSlot(name))
-    return expandOperand(op.operand(*slot).values(), form);
+  if (std::optional<unsigned> index = op.spec().findOperand(name))
+    return expandOperand(op.operand(*index).values(), form);
   if (name == "result")
     return expandOperand(op->getResults(), form);
-  return expandSetting(op.setting(name), form);
+  return expandAttribute(op.attr(name), form);
 }
 
 Code Expander::expand(StringRef text) {
@@ -203,20 +206,53 @@ Code Expander::expand(StringRef text) {
   return std::exchange(code, {});
 }
 
-/// Whether the op may go if its result is unused.
-static bool onlyComputes(const Instruction &op) {
-  for (unsigned slot = 0; slot < op.numSlots(); ++slot)
-    if (writes(op.role(slot)) || op.operand(slot).isView())
+/// Splits at the commas outside brackets; fails if a bracket closes that is not
+/// open.
+static bool splitList(StringRef text, SmallVectorImpl<StringRef> &items) {
+  int depth = 0;
+  const char *start = text.begin();
+  for (const char &c : text) {
+    if (c == '(' || c == '<' || c == '{' || c == '[')
+      ++depth;
+    else if ((c == ')' || c == '>' || c == '}' || c == ']') && --depth < 0)
       return false;
-  return op.sync() == SyncKind::None;
+    else if (c == ',' && depth == 0) {
+      items.push_back(StringRef(start, &c - start).ltrim(' '));
+      start = &c + 1;
+    }
+  }
+  if (start != text.end())
+    items.push_back(StringRef(start, text.end() - start).ltrim(' '));
+  return depth == 0;
 }
 
-/// The value after which the op's own variables are named.
-static Value getSubject(const Instruction &op) {
-  for (unsigned slot = 0; slot < op.numSlots(); ++slot)
-    if (writes(op.role(slot)) && op.operand(slot))
-      return op.operand(slot).value();
-  return op->getOperand(0);
+Operation *Expander::writeCall(StringRef text) {
+  auto [head, list] = text.split('(');
+  StringRef name = head.take_until([](char c) { return c == '<'; });
+  name.consume_front("$&");
+  SmallVector<StringRef, 8> items, templateArguments;
+  if (name.empty() || text.contains("$#") || !list.consume_back(")") ||
+      !llvm::all_of(name,
+                    [](char c) { return isWordCharacter(c) || c == ':'; }) ||
+      (head.contains('<') && !head.ends_with(">")) || !splitList(list, items))
+    return nullptr;
+  Code callee = expand(head);
+  splitList(
+      callee.text.str().split('<').second.drop_back(callee.text.ends_with(">")),
+      templateArguments);
+  SmallVector<Code, 4> arguments;
+  for (StringRef item : items) {
+    Code argument = expand(item);
+    // An operand with several values gives an argument for each.
+    if (argument.values.size() > 1 &&
+        argument.text.size() == 4 * argument.values.size() - 2 &&
+        argument.text.count(", ") == argument.values.size() - 1)
+      for (Value value : argument.values)
+        arguments.emplace_back() << value;
+    else if (!argument.text.empty())
+      arguments.push_back(std::move(argument));
+  }
+  return writer.callStatement(name, arguments, templateArguments);
 }
 
 LogicalResult Lowering::lowerByRecord(const Instruction &op) {
@@ -235,7 +271,7 @@ LogicalResult Lowering::lowerByRecord(const Instruction &op) {
       if (statement.consume_front("&"))
         type = &module.types.getPlain(type->name + "&");
       Code code = expander.expand(statement);
-      bool removable = onlyComputes(op);
+      bool removable = op.spec().onlyComputes;
       if (!removable && text.empty() && result.use_empty()) {
         writer.statement(code, Mark::TileCall);
         continue;
@@ -245,12 +281,15 @@ LogicalResult Lowering::lowerByRecord(const Instruction &op) {
         writer.keep(values[result]);
       continue;
     }
-    Code code = expander.expand(statement);
+    Operation *emitted = expander.writeCall(statement);
+    if (!emitted)
+      emitted = writer.statement(expander.expand(statement));
     bool isTileCall = llvm::isUpper(statement.front()) || !op.pipes().empty();
-    Operation *emitted =
-        writer.statement(code, isTileCall ? Mark::TileCall : Mark::Statement);
+    writer.mark(emitted, isTileCall ? Mark::TileCall : Mark::Statement);
     for (auto [variable, suffix] : expander.declared) {
-      writer.setDeclaration(variable, {getSubject(op), suffix}, emitted);
+      Value subject = op.getDestination();
+      writer.setDeclaration(
+          variable, {subject ? subject : op->getOperand(0), suffix}, emitted);
       writer.keep(variable);
     }
     if (auto note = dyn_cast_if_present<StringAttr>(

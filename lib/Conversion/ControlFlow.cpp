@@ -66,7 +66,8 @@ LogicalResult Lowering::assignAll(ValueRange targets, ValueRange sources,
     moves.emplace_back(variable, value);
   }
   for (auto [variable, value] : moves)
-    writer.update(variable, Code() << variable << " = " << value);
+    writer.update(variable,
+                  writer.statement(Code() << variable << " = " << value));
   return success();
 }
 
@@ -187,9 +188,9 @@ LogicalResult Lowering::lowerFor(scf::ForOp loop) {
     if (failed(lowerYielding(*loop.getBody(), loop.getRegionIterArgs())))
       return failure();
     // The last step must not take the counter past the end of its type.
-    int64_t step = ranges[loop.getStep()].max;
+    int64_t step = ranges[loop.getStep()].high;
     if (isUnsigned ? width == 64
-                   : step > 1 && ranges[loop.getUpperBound()].max >
+                   : step > 1 && ranges[loop.getUpperBound()].high >
                                      llvm::maxIntN(width) - (step - 1))
       writer.statement(Code()
                        << "if ((uint64_t) " << bounds[1] << " - "

@@ -74,7 +74,7 @@ const CppType &CppTypes::getTile(TileBufType tile) {
   auto [perRow, perCol] = info.getPacking();
   info.rows *= perRow;
   info.cols *= perCol;
-  StringRef memory = modes::MemoryMode[info.memory].cpp;
+  StringRef memory = enums::MemoryMode[info.memory].cpp;
   if (info.isMxScale())
     memory = info.isRowMajor() ? "TileType::ScaleLeft" : "TileType::ScaleRight";
   bool empty = hasEmptyValidShape(info);
@@ -96,13 +96,13 @@ const CppType &CppTypes::getTile(TileBufType tile) {
   add(getElementInfo(info.element).cpp, true);
   add(llvm::itostr(info.rows), true);
   add(llvm::itostr(info.cols), true);
-  add(modes::BLayoutMode[info.blayout].cpp, info.blayout != plain.blayout);
+  add(enums::BLayoutMode[info.blayout].cpp, info.blayout != plain.blayout);
   add(spellExtent(validRows), validRows != info.rows);
   add(spellExtent(validCols), validRows != info.rows || validCols != info.cols);
-  add(modes::SLayoutMode[info.slayout].cpp, info.slayout != plain.slayout);
+  add(enums::SLayoutMode[info.slayout].cpp, info.slayout != plain.slayout);
   add(llvm::itostr(info.fractal), info.fractal != plain.fractal);
-  add(modes::PadMode[info.pad].cpp, info.pad != plain.pad);
-  add(modes::CompactMode[info.compact].cpp, info.compact != plain.compact);
+  add(enums::PadMode[info.pad].cpp, info.pad != plain.pad);
+  add(enums::CompactMode[info.compact].cpp, info.compact != plain.compact);
   text.resize(needed);
   return getAlias(memory.rsplit(':').second + getElementTag(info.element) +
                       "_" + Twine(info.rows) + "x" + Twine(info.cols),
@@ -120,7 +120,7 @@ const CppType &CppTypes::getTensor(Type element, const StaticExtents &shape,
       (text += spellExtent(extent)) += index < 4 ? ", " : ">";
   }
   if (layout != Layout::ND)
-    (text += ", ") += modes::LayoutMode[layout].cpp;
+    (text += ", ") += enums::LayoutMode[layout].cpp;
   text += '>';
   if (const CppType *known = byDefinition.lookup(text))
     return *known;

@@ -13,21 +13,21 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Dominance.h"
-#include "pto/Analysis/Handles.h"
 #include "pto/Analysis/Ranges.h"
 #include "pto/Conversion/Conversion.h"
-#include "pto/Dialect/Instruction.h"
+#include "pto/Dialect/Handles.h"
+#include "pto/Dialect/Scalars.h"
 
 namespace mlir::pto {
 
 /// What the functions of a module share.
 struct ModuleState {
-  ModuleState(ModuleOp module, const LoweringOptions &options);
+  ModuleState(ModuleOp module, bool markAllLines);
 
   const Chip &chip;
-  const LoweringOptions &options;
+  bool markAllLines;
   CppTypes types;
-  Handles handles;
+  Handles handles{chip};
   /// The result type of each function that has results.
   DenseMap<StringAttr, const CppType *> resultTypes;
   DenseMap<StringAttr, func::FuncOp> functions;
@@ -64,7 +64,7 @@ class Lowering {
 public:
   Lowering(ModuleState &module, func::FuncOp source, emitc::FuncOp target);
 
-  LogicalResult run(std::vector<Mark> &marks);
+  LogicalResult run();
 
   ModuleState &module;
   Writer writer;
@@ -91,10 +91,12 @@ public:
   View countSingly(Value view, Fp4Unit unit);
 
 private:
-  // Functions.cpp
+  // Lowering.cpp
   LogicalResult lower(Operation *op);
   LogicalResult lowerComment(emitc::VerbatimOp op);
   LogicalResult lowerOps(Block &block);
+
+  // Functions.cpp
   LogicalResult lowerGuarded(Operation *owner, Core core,
                              function_ref<LogicalResult()> lowerBody);
   LogicalResult lowerCall(func::CallOp call);
@@ -122,14 +124,14 @@ private:
   Value getAs(Value from, const CppType &type, Operation *op);
   std::string getLabel(const void *place, StringRef stem);
 
-  // Tiles.cpp, Views.cpp and Pipes.cpp: these return nothing for other ops.
+  // Tiles.cpp, Views.cpp and Fifos.cpp: these return nothing for other ops.
   std::optional<LogicalResult> lowerTileOp(Operation *op);
   std::optional<LogicalResult> lowerViewOp(Operation *op);
-  std::optional<LogicalResult> lowerPipeOp(Operation *op);
+  std::optional<LogicalResult> lowerFifoOp(Operation *op);
   Value makeTile(Value result, const std::array<Code, 2> &valid);
-  std::array<Code, 2> getValidShape(Value tile, Value rows, Value cols);
+  std::array<Code, 2> spellValidShape(const std::array<ValidExtent, 2> &valid);
   Code readValidExtent(Value tile, bool ofRows);
-  void place(Value tile, Value base, ArrayRef<std::pair<Value, int64_t>> terms);
+  void place(Value tile, Value base, ArrayRef<Derivation::Term> terms = {});
   LogicalResult lowerReshape(Value from, Value result);
   Extent getExtent(Value from);
   Value getValue(Extent extent);
@@ -148,12 +150,8 @@ private:
   DenseMap<Value, Value> values;
   DenseMap<Value, const CppType *> objectTypes;
   DenseMap<Value, View> views;
-  /// The addresses that tiles keep for as long as they live.
-  DenseMap<Value, int64_t> addresses;
-  bool movesTiles = false;
   DenseMap<const void *, unsigned> labels;
   std::optional<Core> guard;
-  bool storesScalars = false;
   /// The operand of the final `emitc.return`.
   Value returned;
 };

@@ -2,13 +2,15 @@
 
 #include "Lowering.h"
 
+#include "pto/Analysis/CallGraph.h"
 #include "pto/Dialect/Attributes.h"
 
 using namespace mlir;
 using namespace mlir::pto;
 
-ModuleState::ModuleState(ModuleOp module, const LoweringOptions &options)
-    : chip(getChip(module)), options(options), types(module.getContext()) {
+ModuleState::ModuleState(ModuleOp module, bool markAllLines)
+    : chip(getChip(module)), markAllLines(markAllLines),
+      types(module.getContext()) {
   for (auto function : module.getOps<func::FuncOp>()) {
     functions[function.getSymNameAttr()] = function;
     types.reserveName(function.getName());
@@ -22,7 +24,7 @@ const CppType *ModuleState::getType(Type type, Layout layout, Location loc) {
     shape.fill(1);
     strides.fill(ShapedType::kDynamic);
     llvm::copy(view.getShape(), shape.end() - view.getShape().size());
-    if (const ModeCase *own = findCase(modes::LayoutMode, view.getLayout()))
+    if (const EnumCase *own = findCase(enums::LayoutMode, view.getLayout()))
       layout = Layout(own->value);
     if (layout <= Layout::NZ)
       result = &types.getTensor(view.getElementType(), shape, strides, layout);
@@ -87,7 +89,7 @@ static SmallVector<StringRef> getSpecifiers(func::FuncOp function) {
 }
 
 static LogicalResult lowerFunction(func::FuncOp source, ModuleState &module,
-                                   std::vector<Mark> &marks) {
+                                   OpBuilder &builder) {
   SmallVector<Type> parameters;
   SmallVector<std::string> spellings;
   for (auto [index, type] : llvm::enumerate(source.getArgumentTypes())) {
@@ -107,7 +109,6 @@ static LogicalResult lowerFunction(func::FuncOp source, ModuleState &module,
     return failure();
   module.resultTypes[source.getSymNameAttr()] = *result;
 
-  OpBuilder builder(source);
   auto target = emitc::FuncOp::create(
       builder, source.getLoc(), source.getName(),
       builder.getFunctionType(parameters, *result ? TypeRange((*result)->type)
@@ -115,7 +116,7 @@ static LogicalResult lowerFunction(func::FuncOp source, ModuleState &module,
   target.setSpecifiersAttr(builder.getStrArrayAttr(getSpecifiers(source)));
   if (!source.isDeclaration()) {
     target.addEntryBlock();
-    return Lowering(module, source, target).run(marks);
+    return Lowering(module, source, target).run();
   }
   // `emitc.declare_func` prints no parameters for a function without a body.
   target.setPrivate();
@@ -130,8 +131,8 @@ static LogicalResult lowerFunction(func::FuncOp source, ModuleState &module,
 
 const CppType *ModuleState::getParameterType(func::FuncOp function,
                                              unsigned index) {
-  const ModeCase *layout =
-      findCase(modes::LayoutMode, function.getArgAttr(index, layoutAttrName));
+  const EnumCase *layout =
+      findCase(enums::LayoutMode, function.getArgAttr(index, layoutAttrName));
   return getType(function.getArgumentTypes()[index],
                  layout ? Layout(layout->value) : Layout::ND,
                  function.getLoc());
@@ -142,17 +143,24 @@ void pto::eraseNested(Operation *op) {
   op->walk([](Operation *nested) { nested->erase(); });
 }
 
-LogicalResult pto::lowerToEmitC(ModuleOp module, const LoweringOptions &options,
-                                std::vector<Mark> &marks, Discard discard) {
-  ModuleState state(module, options);
-  SmallVector<func::FuncOp> functions(module.getOps<func::FuncOp>());
+LogicalResult pto::lowerToEmitC(ModuleOp module, bool markAllLines,
+                                Block *discarded) {
+  ModuleState state(module, markAllLines);
+  // The module stays as it is until all is lowered.
+  Block lowered;
+  auto builder = OpBuilder(module.getContext());
+  builder.setInsertionPointToEnd(&lowered);
+  SmallVector<func::FuncOp> functions = getCalleesFirst(module);
   for (func::FuncOp function : functions)
-    if (failed(lowerFunction(function, state, marks)))
+    if (failed(lowerFunction(function, state, builder)))
       return failure();
   for (func::FuncOp function : functions)
-    discard(function);
+    discarded ? function->moveBefore(discarded, discarded->end())
+              : eraseNested(function);
+  module.getBody()->getOperations().splice(module.end(),
+                                           lowered.getOperations());
 
-  auto builder = OpBuilder::atBlockBegin(module.getBody());
+  builder.setInsertionPointToStart(module.getBody());
   Location loc = module.getLoc();
   emitc::IncludeOp::create(builder, loc, "pto/pto-inst.hpp");
   emitc::VerbatimOp::create(builder, loc, "using namespace pto;", ValueRange());

@@ -83,7 +83,7 @@ private:
   Type wordType(Value value) {
     return unsignedType(widthOf(value) > 32 ? 64 : 32);
   }
-  bool isNatural(Value value) { return lowering.ranges[value].min >= 0; }
+  bool isNonNegative(Value value) { return lowering.ranges[value].low >= 0; }
 
   template <typename Op>
   Value apply(Value x, Value y) {
@@ -142,7 +142,7 @@ Value ScalarLowering::asSigned(Value value) {
 
 Value ScalarLowering::asUnsigned(Value value) {
   unsigned width = widthOf(value);
-  if (width == 1 || width == 32 || width == 64 || isNatural(value))
+  if (width == 1 || width == 32 || width == 64 || isNonNegative(value))
     return asWord(value);
   if (isNative(width))
     return writer.cast(unsignedType(width), lowering.get(value));
@@ -161,7 +161,7 @@ Value ScalarLowering::asFloat(Value value) {
 Value ScalarLowering::getShiftAmount() {
   int64_t mask = widthOf(a) > 32 ? 63 : 31;
   Value amount = lowering.get(b);
-  if (Bounds{0, mask}.contains(lowering.ranges[b]))
+  if (Interval{0, mask}.contains(lowering.ranges[b]))
     return amount;
   return apply<emitc::BitwiseAndOp>(amount, lowering.integer(mask));
 }
@@ -189,7 +189,7 @@ Value ScalarLowering::wrapping() {
 
 template <typename Op>
 Value ScalarLowering::dividing() {
-  if (isNatural(a) && isNatural(b) && widthOf(a) > 1)
+  if (isNonNegative(a) && isNonNegative(b) && widthOf(a) > 1)
     return apply<Op>(lowering.get(a), lowering.get(b));
   return wrap(apply<Op>(asUnsigned(a), asUnsigned(b)));
 }
@@ -197,7 +197,8 @@ Value ScalarLowering::dividing() {
 /// The least integer modulo -1 is 0 here, and undefined in C++.
 Value ScalarLowering::signedRemainder() {
   Value remainder = apply<emitc::RemOp>(asSigned(a), asSigned(b));
-  if (widthOf(a) < 32 || isNatural(a) || !lowering.ranges[b].contains({-1, -1}))
+  if (widthOf(a) < 32 || isNonNegative(a) ||
+      !lowering.ranges[b].contains({-1, -1}))
     return remainder;
   return choose(compare(Predicate::eq, asSigned(b), lowering.integer(-1)),
                 writer.integer(remainder.getType(), 0), remainder);
@@ -205,13 +206,13 @@ Value ScalarLowering::signedRemainder() {
 
 /// `a` if it compares so with `b`, and else `b`.
 Value ScalarLowering::pick(Predicate predicate, bool isUnsigned) {
-  if (isUnsigned && !(isNatural(a) && isNatural(b)))
+  if (isUnsigned && !(isNonNegative(a) && isNonNegative(b)))
     return choose(compare(predicate, asUnsigned(a), asUnsigned(b)),
                   lowering.get(a), lowering.get(b));
-  Bounds x = lowering.ranges[a], y = lowering.ranges[b];
-  if (a == b || x.min >= y.max || y.min >= x.max)
-    return lowering.get((x.min >= y.max) == (predicate == Predicate::gt) ? a
-                                                                         : b);
+  Interval x = lowering.ranges[a], y = lowering.ranges[b];
+  if (a == b || x.low >= y.high || y.low >= x.high)
+    return lowering.get((x.low >= y.high) == (predicate == Predicate::gt) ? a
+                                                                          : b);
   return choose(compare(predicate, asSigned(a), asSigned(b)), lowering.get(a),
                 lowering.get(b));
 }
@@ -226,7 +227,8 @@ Value ScalarLowering::compareIntegers(arith::CmpIPredicate predicate) {
                           llvm::is_contained({eq, le, ge}, compared));
   if (predicate <= arith::CmpIPredicate::ne)
     return compare(compared, lowering.get(a), lowering.get(b));
-  if (predicate >= arith::CmpIPredicate::ult && !(isNatural(a) && isNatural(b)))
+  if (predicate >= arith::CmpIPredicate::ult &&
+      !(isNonNegative(a) && isNonNegative(b)))
     return compare(compared, asUnsigned(a), asUnsigned(b));
   return compare(compared, asSigned(a), asSigned(b));
 }
@@ -331,8 +333,8 @@ Value ScalarLowering::lowerInteger() {
           [&](auto) { return narrowing(asSigned(a)); })
       .Case<IndexCastUIOp, ExtUIOp>([&](auto) {
         bool extends = widthOf(result) > widthOf(a) && widthOf(a) > 1;
-        return narrowing(extends && !isNatural(a) ? asUnsigned(a)
-                                                  : lowering.get(a));
+        return narrowing(extends && !isNonNegative(a) ? asUnsigned(a)
+                                                      : lowering.get(a));
       })
       .Case([&](UnrealizedConversionCastOp) { return lowering.get(a); })
       .Case([&](DivSIOp) {
@@ -426,7 +428,7 @@ Value ScalarLowering::lowerFloat() {
       })
       .Case([&](FToFOp) {
         return convertFloat(Instruction(op, lowering.module.chip)
-                                .setting("rounding")
+                                .attr("rounding")
                                 .choice()
                                 ->spelling[0]);
       })

@@ -15,37 +15,27 @@ static Code times(Code code, int64_t factor) {
 Value Lowering::makeTile(Value result, const std::array<Code, 2> &valid) {
   TileBufType tile = module.handles.getStorageType(result);
   const CppType &type = *module.types.get(tile);
-  Code code;
-  code << type.name << "(";
-  StringRef separator;
+  SmallVector<Code, 2> arguments;
   for (auto [extent, given, factor] :
        llvm::zip(std::array{tile->validRows, tile->validCols}, valid,
                  tile->getPacking())) {
     if (ShapedType::isDynamic(extent))
-      code << std::exchange(separator, ", ") << times(given, factor);
+      arguments.push_back(times(given, factor));
     else if (hasEmptyValidShape(tile.getInfo()))
-      code << std::exchange(separator, ", ") << extent * factor;
+      arguments.emplace_back() << extent * factor;
   }
-  Value object = writer.declare(result, type, code << ")");
+  Value object = writer.declareCall(result, type, type.name, arguments);
   bind(result, object, type);
   return object;
 }
 
-/// The given extents, or else all of `tile`.
-std::array<Code, 2> Lowering::getValidShape(Value tile, Value rows,
-                                            Value cols) {
-  auto type = cast<TileBufType>(tile.getType());
-  std::array<Code, 2> valid;
-  for (auto [code, given, whole] : llvm::zip(
-           valid, std::array{rows, cols}, std::array{type->rows, type->cols})) {
-    if (!given)
-      code << whole;
-    else if (std::optional<int64_t> constant = getConstant(given))
-      code << *constant;
-    else
-      code << get(given);
-  }
-  return valid;
+std::array<Code, 2>
+Lowering::spellValidShape(const std::array<ValidExtent, 2> &valid) {
+  auto spell = [&](ValidExtent extent) {
+    return extent.constant ? Code() << *extent.constant
+                           : Code() << get(extent.value);
+  };
+  return {spell(valid[0]), spell(valid[1])};
 }
 
 Code Lowering::readValidExtent(Value tile, bool ofRows) {
@@ -59,33 +49,30 @@ Code Lowering::readValidExtent(Value tile, bool ofRows) {
 
 /// Puts `tile` at `base`, an address or another tile, plus the products in
 /// `terms`.
-void Lowering::place(Value tile, Value base,
-                     ArrayRef<std::pair<Value, int64_t>> terms) {
+void Lowering::place(Value tile, Value base, ArrayRef<Derivation::Term> terms) {
   Code address;
   auto add = [&]() -> Code & {
     return address << (address.text.empty() ? "" : " + ");
   };
   uint64_t offset = 0;
-  if (auto known = addresses.find(base); known != addresses.end())
-    offset = known->second;
-  else if (isa<TileBufType>(base.getType()))
-    address << "(uint64_t) " << get(base) << ".data()";
-  else if (std::optional<int64_t> constant = getConstant(base))
+  bool isTile = isa<TileBufType>(base.getType());
+  if (std::optional<int64_t> constant =
+          isTile ? module.handles.getFixedAddress(base) : getConstant(base))
     offset = *constant;
+  else if (isTile)
+    address << "(uint64_t) " << get(base) << ".data()";
   else
     address << get(base);
-  for (auto [index, stride] : terms) {
+  for (auto [index, stride, limit] : terms) {
     if (std::optional<int64_t> constant = getConstant(index))
       offset += uint64_t(*constant) * stride;
     else
       add() << get(index) << " * " << stride;
   }
-  if (address.text.empty() && !movesTiles)
-    addresses[tile] = int64_t(offset);
   if (address.text.empty() || offset)
     add() << int64_t(offset);
-  writer.update(get(tile),
-                Code() << "TASSIGN(" << get(tile) << ", " << address << ")");
+  writer.update(get(tile), writer.callStatement(
+                               "TASSIGN", {Code() << get(tile), address}));
 }
 
 /// A dynamic valid shape covers the same bytes as the source's. A line is a row
@@ -132,66 +119,62 @@ LogicalResult Lowering::lowerReshape(Value from, Value result) {
   };
   if (getSize(storage) != getSize(after) ||
       before->isBoxed() != after->isBoxed()) {
-    place(result, from, {});
+    place(result, from);
     return success();
   }
   writer.update(object,
-                Code() << "TRESHAPE(" << object << ", " << get(from) << ")");
-  if (auto known = addresses.find(from); known != addresses.end())
-    addresses.insert({result, known->second});
+                writer.callStatement("TRESHAPE",
+                                     {Code() << object, Code() << get(from)}));
   return success();
 }
 
 std::optional<LogicalResult> Lowering::lowerTileOp(Operation *op) {
-  auto refuseUnplaced = [](Operation *alloc) {
-    return alloc->emitOpError("has no address; plan memory first");
+  Value result = op->getNumResults() ? op->getResult(0) : Value();
+  auto make = [&] {
+    makeTile(result, spellValidShape(Handles::getInitialValidShape(result)));
   };
-  if (auto alloc = dyn_cast<AllocTileOp>(op)) {
-    if (!alloc.getAddr())
-      return refuseUnplaced(op);
-    makeTile(alloc,
-             getValidShape(alloc, alloc.getValidRow(), alloc.getValidCol()));
-    place(alloc, alloc.getAddr(), {});
-  } else if (auto declared = dyn_cast<DeclareTileOp>(op)) {
-    makeTile(declared, getValidShape(declared, {}, {}));
-  } else if (auto slot = dyn_cast<MultiTileGetOp>(op)) {
-    auto multi = slot.getSource().getDefiningOp<AllocMultiTileOp>();
-    if (!multi.getAddr())
-      return refuseUnplaced(multi);
-    makeTile(slot,
-             getValidShape(slot, multi.getValidRow(), multi.getValidCol()));
-    place(
-        slot, multi.getAddr(),
-        {{slot.getSlot(),
-          cast<MultiTileBufType>(multi.getType()).getSlotStride(module.chip)}});
-  } else if (auto window = dyn_cast<SubViewOp>(op)) {
-    makeTile(window,
-             getValidShape(window, window.getValidRow(), window.getValidCol()));
-    auto strides =
-        module.handles.getStorageType(window.getSource())->getByteStrides();
-    place(window, window.getSource(),
-          {{window.getOffsets()[0], strides[0]},
-           {window.getOffsets()[1], strides[1]}});
-  } else if (isa<TReshapeOp, BitcastOp>(op)) {
-    return lowerReshape(op->getOperand(0), op->getResult(0));
+  if (auto made =
+          result ? module.handles.getAllocation(result) : std::nullopt) {
+    if (!made->address)
+      return op->emitOpError("has no address; plan memory first");
+    // A multi-buffer has no object; each slot has its own.
+    if (isa<TileBufType>(result.getType())) {
+      make();
+      place(result, made->address);
+    }
+  } else if (auto step =
+                 result ? module.handles.getDerivation(result) : std::nullopt) {
+    if (step->terms.empty())
+      return lowerReshape(step->source, result);
+    std::optional<Allocation> slots =
+        module.handles.getAllocation(step->source);
+    if (step->isSlot && !slots)
+      return op->emitOpError("expects a source from pto.alloc_multi_tile");
+    make();
+    place(result, step->isSlot ? slots->address : step->source, step->terms);
+  } else if (isa<DeclareTileOp>(op)) {
+    make();
   } else if (auto moved = dyn_cast<TAssignOp>(op)) {
     bind(moved, get(moved.getSource()), getTypeOf(moved.getSource()));
-    place(moved, moved.getAddr(), {});
+    place(moved, moved.getAddr());
   } else if (auto resize = dyn_cast<SetValidShapeOp>(op)) {
     Value tile = resize.getSource();
-    auto [rows, cols] =
-        getValidShape(tile, resize.getValidRow(), resize.getValidCol());
+    auto given = [](Value extent) {
+      return ValidExtent{getConstant(extent), extent};
+    };
+    auto [rows, cols] = spellValidShape(
+        {given(resize.getValidRow()), given(resize.getValidCol())});
     auto [perRow, perCol] = cast<TileBufType>(tile.getType())->getPacking();
     writer.statement(Code()
                      << get(tile) << ".SetValidShape(" << times(rows, perRow)
                      << ", " << times(cols, perCol) << ")");
   } else if (isa<GetValidShapeOp, TileValidRowsOp, TileValidColsOp>(op)) {
-    for (OpResult result : op->getResults())
-      values[result] = writer.declare(
-          result, *module.types.get(result.getType()),
-          readValidExtent(op->getOperand(0), result.getResultNumber() == 0 &&
+    for (OpResult extent : op->getResults())
+      values[extent] = writer.declare(
+          extent, *module.types.get(extent.getType()),
+          readValidExtent(op->getOperand(0), extent.getResultNumber() == 0 &&
                                                  !isa<TileValidColsOp>(op)));
-  } else if (!isa<AllocMultiTileOp>(op)) {
+  } else {
     return std::nullopt;
   }
   return success();

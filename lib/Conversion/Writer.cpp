@@ -11,6 +11,7 @@ using namespace mlir::pto;
 Writer::Writer(emitc::FuncOp function, bool markAllLines)
     : builder(OpBuilder::atBlockEnd(&function.front())), loc(function.getLoc()),
       function(function), markAllLines(markAllLines),
+      anyType(emitc::OpaqueType::get(function.getContext(), "auto")),
       expressions(function.getContext()), guards{{nullptr}} {
   expressions.setInsertionPointToEnd(&pending);
 }
@@ -128,23 +129,58 @@ Value Writer::declare(Name name, const CppType &type, const Code &initialiser) {
   return code.values.front();
 }
 
-/// The callee, if `code` is a call whose arguments are its values.
-static StringRef getPlainCallee(const Code &code) {
-  auto [callee, arguments] = code.text.str().split('(');
-  for (size_t index = 0; index < code.values.size(); ++index)
-    if (!arguments.consume_front(index ? ", {}" : "{}"))
-      return {};
-  return arguments == ")" ? callee : StringRef();
+/// Fails unless each argument is a variable or holds none.
+bool Writer::getOperands(ArrayRef<Code> arguments,
+                         SmallVectorImpl<Value> &operands) {
+  if (!llvm::all_of(arguments, [](const Code &argument) {
+        return argument.values.empty() ? !argument.text.str().contains('{')
+                                       : argument.text == "{}";
+      }))
+    return false;
+  for (const Code &argument : arguments)
+    operands.push_back(argument.values.empty() ? literal(anyType, argument.text)
+                                               : argument.values.front());
+  return true;
+}
+
+static Code spellCall(StringRef callee, ArrayRef<Code> arguments) {
+  Code code;
+  code << callee << "(";
+  llvm::interleaveComma(arguments, code);
+  return code << ")";
+}
+
+Value Writer::declareCall(Name name, const CppType &type, StringRef callee,
+                          ArrayRef<Code> arguments) {
+  SmallVector<Value, 4> operands;
+  if (!getOperands(arguments, operands))
+    return declare(name, type, spellCall(callee, arguments));
+  return define(name, type, call(type.type, callee, operands));
+}
+
+Operation *Writer::callStatement(StringRef callee, ArrayRef<Code> arguments,
+                                 ArrayRef<StringRef> templateArguments) {
+  SmallVector<Value, 8> operands;
+  if (!getOperands(arguments, operands)) {
+    std::string head = callee.str();
+    if (!templateArguments.empty())
+      head += "<" + llvm::join(templateArguments, ", ") + ">";
+    Code code = spellCall(head, arguments) << ";";
+    return emitc::VerbatimOp::create(builder, loc, code.text, code.values);
+  }
+  auto op =
+      emitc::CallOpaqueOp::create(builder, loc, TypeRange(), callee, operands);
+  if (!templateArguments.empty())
+    op.setTemplateArgsAttr(builder.getArrayAttr(llvm::map_to_vector(
+        templateArguments, [&](StringRef text) -> Attribute {
+          return emitc::OpaqueAttr::get(builder.getContext(), text);
+        })));
+  return op;
 }
 
 Operation *Writer::statement(const Code &code, Mark::Kind kind) {
-  StringRef callee = getPlainCallee(code);
-  Operation *op = callee.empty()
-                      ? emitc::VerbatimOp::create(
-                            builder, loc, (code.text + ";").str(), code.values)
-                            .getOperation()
-                      : emitc::CallOpaqueOp::create(builder, loc, TypeRange(),
-                                                    callee, code.values);
+  Operation *op = emitc::VerbatimOp::create(
+      builder, loc, (code.text + ";").str(), code.values);
   mark(op, kind);
   return op;
 }
@@ -159,8 +195,8 @@ Operation *Writer::line(StringRef text) {
   return emitc::VerbatimOp::create(builder, loc, text, ValueRange());
 }
 
-void Writer::update(Value variable, const Code &code) {
-  Operation *op = statement(code);
+void Writer::update(Value variable, Operation *op) {
+  mark(op, Mark::Statement);
   if (auto found = declarationIndices.find(variable);
       found != declarationIndices.end())
     declarations[found->second].updates.push_back(op);
@@ -184,4 +220,151 @@ void Writer::beginGuard(Operation *opening) {
 void Writer::endGuard(Operation *closing) {
   currentGuard = 0;
   guardEdges[closing] = false;
+}
+
+//===----------------------------------------------------------------------===//
+// Completion
+//===----------------------------------------------------------------------===//
+
+void Writer::dropUnused() {
+  auto worklist = llvm::to_vector(llvm::seq<unsigned>(declarations.size()));
+  auto erase = [&](Operation *op) {
+    for (Value operand : op->getOperands())
+      if (auto found = declarationIndices.find(operand);
+          found != declarationIndices.end())
+        worklist.push_back(found->second);
+    lineMarks.erase(op);
+    op->erase();
+  };
+  while (!worklist.empty()) {
+    Declaration &declaration = declarations[worklist.pop_back_val()];
+    Operation *statement = declaration.statement;
+    if (!statement || declaration.kept ||
+        declaration.variable.hasNUsesOrMore(declaration.updates.size() + 1 +
+                                            (statement->getNumResults() == 0)))
+      continue;
+    llvm::for_each(declaration.updates, erase);
+    erase(statement);
+    declarationIndices.erase(declaration.variable);
+    declaration.statement = nullptr;
+  }
+}
+
+void Writer::declareAliases() {
+  for (const Declaration &declaration : declarations)
+    if (declaration.statement && declaration.type &&
+        !declaration.type->definition.empty())
+      guards[declaration.guard].aliases.insert(declaration.type);
+  for (const Guard &guard : guards) {
+    if (guard.opening)
+      builder.setInsertionPointAfter(guard.opening);
+    else
+      builder.setInsertionPointToStart(&function.front());
+    std::string text;
+    for (const CppType *alias : guard.aliases)
+      if (!guard.opening || !guards.front().aliases.contains(alias))
+        text += "using " + alias->name + " = " + alias->definition + ";\n";
+    if (!text.empty())
+      line(StringRef(text).drop_back());
+  }
+}
+
+/// Casts to void the variables that some core never reads, which a compiler
+/// would warn of: parameters, results of calls kept for their effects, and
+/// whatever only guarded code uses.
+void Writer::silenceUnused() {
+  DenseSet<Value> read;
+  bool guarded = false;
+  function.front().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (auto edge = guardEdges.find(op); edge != guardEdges.end())
+      guarded = edge->second;
+    if (!guarded)
+      for (Value operand : op->getOperands())
+        if (auto found = declarationIndices.find(operand);
+            found == declarationIndices.end() ||
+            !declarations[found->second].isServedBy(op))
+          read.insert(operand);
+  });
+
+  Code code;
+  auto add = [&](Value variable) {
+    code << (code.values.empty() ? "(void) " : ", (void) ") << variable;
+  };
+  auto flush = [&] {
+    if (!code.values.empty())
+      statement(std::exchange(code, {}));
+  };
+  builder.setInsertionPointToStart(&function.front());
+  for (Value parameter : function.getArguments())
+    if (!read.contains(parameter))
+      add(parameter);
+  flush();
+  // Neighbouring declarations share one line.
+  for (const Declaration &declaration : declarations) {
+    Operation *op = declaration.statement;
+    if (!op || isa<emitc::ForOp>(op) ||
+        (declaration.guard
+             ? declaration.variable.hasNUsesOrMore(1 + !op->getNumResults())
+             : read.contains(declaration.variable)))
+      continue;
+    if (op->getBlock() != builder.getBlock() || declaration.guard ||
+        Block::iterator(op) != builder.getInsertionPoint())
+      flush();
+    builder.setInsertionPointAfter(declaration.updates.size() == 1 &&
+                                           declaration.updates.front() ==
+                                               op->getNextNode()
+                                       ? op->getNextNode()
+                                       : op);
+    add(declaration.variable);
+  }
+  flush();
+}
+
+/// A location like `loc` that also gives the name and the spelling.
+static Location locateName(Name name, Location loc) {
+  Operation *op = name.source.getDefiningOp();
+  if (op && op->getLoc() == loc && op->getNumResults() == 1 &&
+      name.suffix.empty() && !isPointer(name.source.getType()))
+    return loc;
+  std::string hint = getNameHint(name.source);
+  if (!name.suffix.empty())
+    (hint += hint.empty() ? "" : "_") += name.suffix;
+  return rename(loc, getSpelling(name.source), hint);
+}
+
+void Writer::finish(ValueRange parameters) {
+  loc = function.getLoc();
+  dropUnused();
+  silenceUnused();
+  declareAliases();
+
+  // A marker follows its line, which for a compound statement is the first.
+  auto moveAfterLine = [&](Operation *op) {
+    if (op->getNumRegions() && !op->getNumResults())
+      builder.setInsertionPointToStart(&op->getRegion(0).front());
+    else
+      builder.setInsertionPointAfter(op);
+  };
+  Markers markers(function.getContext());
+  moveAfterLine(function);
+  markers.insert(builder, {Mark::Statement, loc});
+  for (auto [source, parameter] :
+       llvm::zip(parameters, function.getArguments()))
+    markers.insert(builder,
+                   {Mark::Parameter, locateName(source, source.getLoc())},
+                   parameter);
+  for (const Declaration &declaration : declarations) {
+    Operation *op = declaration.statement;
+    if (!op)
+      continue;
+    lineMarks.erase(op);
+    moveAfterLine(op);
+    markers.insert(builder,
+                   {Mark::Variable, locateName(declaration.name, op->getLoc())},
+                   declaration.variable);
+  }
+  for (auto &[op, mark] : lineMarks) {
+    moveAfterLine(op);
+    markers.insert(builder, {mark.kind, op->getLoc(), mark.note});
+  }
 }

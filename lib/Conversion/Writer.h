@@ -10,7 +10,8 @@
 
 #include "CppTypes.h"
 #include "mlir/Dialect/EmitC/IR/EmitC.h"
-#include "pto/Naming/Markers.h"
+#include "pto/Emit/Markers.h"
+#include "pto/Naming/Hints.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace mlir::pto {
@@ -67,18 +68,25 @@ public:
   Value define(Name name, const CppType &type, Value value);
   /// `type name = initialiser;`, or `type name;` if it is empty.
   Value declare(Name name, const CppType &type, const Code &initialiser = {});
+  /// `type name = callee(arguments);`
+  Value declareCall(Name name, const CppType &type, StringRef callee,
+                    ArrayRef<Code> arguments);
   /// A variable that the caller declares, in a statement that it passes to
   /// `setDeclaration`.
   Value reserve(Type type);
   void setDeclaration(Value variable, Name name, Operation *statement);
 
+  /// `callee<templateArguments>(arguments);`, unmarked. It is text only if an
+  /// argument is an expression of variables.
+  Operation *callStatement(StringRef callee, ArrayRef<Code> arguments,
+                           ArrayRef<StringRef> templateArguments = {});
   Operation *statement(const Code &code, Mark::Kind kind = Mark::Statement);
   /// `head {`
   void open(Code head);
   /// A line as it stands, such as `#endif`.
   Operation *line(StringRef text);
-  /// A statement that only serves `variable`, and goes if nothing reads it.
-  void update(Value variable, const Code &code);
+  /// `statement` only serves `variable`, and goes if nothing reads that.
+  void update(Value variable, Operation *statement);
   /// The statement that declares `variable` has an effect of its own.
   void keep(Value variable);
   /// Records where a statement, or the head of a compound one, came from.
@@ -90,7 +98,7 @@ public:
   void endGuard(Operation *closing);
 
   /// Names the parameters, and completes the function.
-  void finish(ValueRange parameters, std::vector<Mark> &marks);
+  void finish(ValueRange parameters);
 
 private:
   struct Guard {
@@ -117,6 +125,7 @@ private:
     StringRef note;
   };
 
+  bool getOperands(ArrayRef<Code> arguments, SmallVectorImpl<Value> &operands);
   Operation *wrapExpression(Value root);
   void dropUnused();
   void declareAliases();
@@ -124,6 +133,8 @@ private:
 
   emitc::FuncOp function;
   bool markAllLines;
+  /// The type of literals that only a call's signature gives one.
+  Type anyType;
   Block pending;
   OpBuilder expressions;
 

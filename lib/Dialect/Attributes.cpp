@@ -2,17 +2,24 @@
 
 #include "pto/Dialect/Attributes.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "pto/Dialect/HandleOps.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
 using namespace mlir::pto;
 
-const Chip &pto::getChip(Operation *op) {
+const Chip *pto::findChip(Operation *op) {
   for (; op; op = op->getParentOp())
-    if (auto name = op->getAttrOfType<StringAttr>(archAttrName))
-      return Chip::get(parseArch(name).value_or(Arch::A3));
-  return Chip::get(Arch::A3);
+    if (isa<ModuleOp>(op))
+      if (auto name = op->getAttrOfType<StringAttr>(archAttrName))
+        return Chip::find(name);
+  return nullptr;
+}
+
+const Chip &pto::getChip(Operation *op) {
+  const Chip *chip = findChip(op);
+  return chip ? *chip : Chip::getDefault();
 }
 
 std::optional<Core> pto::getSectionCore(Operation *op) {
@@ -25,8 +32,8 @@ static std::optional<Core> findCore(Operation *op, StringRef attrName) {
   for (; op; op = op->getParentOp()) {
     if (std::optional<Core> core = getSectionCore(op))
       return core;
-    if (const ModeCase *kind =
-            findCase(modes::CoreMode, op->getDiscardableAttr(attrName)))
+    if (const EnumCase *kind =
+            findCase(enums::CoreMode, op->getDiscardableAttr(attrName)))
       return static_cast<Core>(kind->value);
   }
   return std::nullopt;
@@ -41,22 +48,41 @@ std::optional<Core> pto::getCore(Operation *op) {
   return core ? core : findCore(op, inferredKindAttrName);
 }
 
+bool pto::canBeLaunched(Operation *op) {
+  auto function = cast<func::FuncOp>(op);
+  return function.getNumResults() == 0 &&
+         llvm::none_of(function.getArgumentTypes(),
+                       llvm::IsaPred<TileBufType, LocalArrayType>);
+}
+
 bool pto::isEntry(Operation *function) {
-  return llvm::any_of(function->getDiscardableAttrs(), [](NamedAttribute attr) {
-    return llvm::is_contained(entryAttrNames, attr.getName().strref());
-  });
+  if (llvm::any_of(function->getDiscardableAttrs(), [](NamedAttribute attr) {
+        return llvm::is_contained(entryAttrNames, attr.getName().strref());
+      }))
+    return true;
+  return llvm::hasSingleElement(*function->getBlock()) &&
+         cast<func::FuncOp>(function).isPublic() && canBeLaunched(function) &&
+         !getDeclaredCore(function);
 }
 
 LogicalResult pto::reportUnknownAttribute(Location loc, StringRef name,
                                           const OpSpec *spec) {
-  for (const SettingSpec &setting :
-       spec ? spec->settings : ArrayRef<SettingSpec>())
-    if (setting.key.edit_distance_insensitive(name, true, 3) <=
-        (setting.key.size() > 5 ? 2U : 1U))
+  auto resembles = [&](StringRef key) {
+    return (name.size() > 5 && key.starts_with_insensitive(name)) ||
+           key.edit_distance_insensitive(name, true, 3) <=
+               (key.size() > 5 ? 2U : 1U);
+  };
+  // A name with a dot belongs to some other tool.
+  if (name.contains('.'))
+    spec = nullptr;
+  for (const AttrSpec &attribute : spec ? spec->attrs : ArrayRef<AttrSpec>())
+    if (resembles(attribute.key))
       return emitError(loc)
              << "attribute '" << name << "' is unknown; did you mean '"
-             << setting.key << "'?";
-  if (spec && spec->refusesOtherAttributes && !name.contains('.'))
+             << attribute.key << "'?";
+  // The fixpipe has more modes than a FIFO can be given, and none may be
+  // dropped.
+  if (spec && spec->isFifoOp)
     return emitError(loc) << "attribute '" << name << "' is unknown here";
   emitWarning(loc) << "attribute '" << name << "' is unknown here, and ignored";
   return success();
@@ -85,33 +111,4 @@ std::optional<Role> pto::getDeclaredEffect(Operation *function,
       .CaseLower("write", Role::Write)
       .CaseLower("readwrite", Role::ReadWrite)
       .Default(std::nullopt);
-}
-
-StringRef pto::getSpelling(Value value) {
-  auto origin = dyn_cast<OriginLoc>(value.getLoc());
-  if (!origin)
-    return {};
-  StringRef names = origin.getNames();
-  if (auto result = dyn_cast<OpResult>(value))
-    for (unsigned skip = result.getResultNumber(); skip; --skip)
-      names = names.split(' ').second;
-  return names.split(' ').first;
-}
-
-TextPosition pto::getTextPosition(Location loc) {
-  if (auto origin = dyn_cast<OriginLoc>(loc))
-    return {origin.getFile(), origin.getLine(), origin.getColumn()};
-  if (auto position = dyn_cast<FileLineColLoc>(loc))
-    return {position.getFilename(), position.getLine(), position.getColumn()};
-  return {};
-}
-
-FileLineColLoc pto::getFrontendPosition(Location loc) {
-  auto origin = dyn_cast<OriginLoc>(loc);
-  LocationAttr given = origin ? origin.getGiven() : LocationAttr();
-  if (!given)
-    return {};
-  if (auto position = dyn_cast<FileLineColLoc>(given))
-    return position;
-  return given.findInstanceOf<FileLineColLoc>();
 }

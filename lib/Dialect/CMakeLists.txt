@@ -2,16 +2,25 @@ pto_library(PTODialect
   Attributes.cpp
   Dialect.cpp
   Directives.cpp
+  Enums.cpp
+  Fp4.cpp
+  Handles.cpp
+  Inliner.cpp
   Instruction.cpp
-  Modes.cpp
+  Locations.cpp
+  OpSupport.cpp
+  Registration.cpp
   ScalarSpellings.cpp
+  Scalars.cpp
+  SyncInfo.cpp
   Syntax.cpp
   TileType.cpp
   Types.cpp
   UnknownOps.cpp
+  ValueFlow.cpp
   ${PTO_FAMILY_SOURCES}
-  LINKS PTOTarget MLIRArithDialect MLIRControlFlowDialect MLIRFuncDialect MLIRMathDialect
-        MLIRSCFDialect MLIRViewLikeInterface)
+  LINKS PTOTarget MLIRArithDialect MLIRControlFlowDialect MLIREmitCDialect MLIRFuncDialect
+        MLIRMathDialect MLIRSCFDialect MLIRTransformUtils MLIRViewLikeInterface)
 add_subdirectory(Rules)
 
 # Generated op classes are most of the build. They gain nothing from the

@@ -32,9 +32,9 @@ static void printShaped(AsmPrinter &printer, ArrayRef<int64_t> shape,
 #define GET_ATTRDEF_CLASSES
 #include "pto/Dialect/Attrs.cpp.inc"
 
-namespace mlir::pto::modes {
-#include "pto/Dialect/Modes.cpp.inc"
-} // namespace mlir::pto::modes
+namespace mlir::pto::enums {
+#include "pto/Dialect/Enums.cpp.inc"
+} // namespace mlir::pto::enums
 
 #define FAMILY(Name)                                                           \
   template <>                                                                  \
@@ -42,6 +42,25 @@ namespace mlir::pto::modes {
 #include "pto/Dialect/Families.inc"
 
 void PTODialect::initialize() {
+  addTypesAndAttributes();
+  addAllOps();
+}
+
+PTODialect::PTODialect(MLIRContext *context, WithoutOps)
+    : Dialect(getDialectNamespace(), context, TypeID::get<PTODialect>()) {
+  addTypesAndAttributes();
+}
+
+PTODialect *PTODialect::loadFor(StringRef text, MLIRContext *context) {
+  auto *dialect = static_cast<PTODialect *>(context->getOrLoadDialect(
+      getDialectNamespace(), TypeID::get<PTODialect>(), [&] {
+        return std::unique_ptr<Dialect>(new PTODialect(context, WithoutOps()));
+      }));
+  dialect->addOpsFor(text);
+  return dialect;
+}
+
+void PTODialect::addTypesAndAttributes() {
   addTypes<
 #define GET_TYPEDEF_LIST
 #include "pto/Dialect/Types.cpp.inc"
@@ -89,15 +108,18 @@ static bool mayUseAlias(StringRef spelling) {
 }
 
 Type PTODialect::parseType(DialectAsmParser &parser) const {
-  // MLIR resumes after the type's text however much of it was read.
-  if (Type known = typesBySpelling.lookup(parser.getFullSymbolSpec()))
+  // The cache has no lock. MLIR resumes after the type's text however much of
+  // it was read.
+  bool caches = !getContext()->isMultithreadingEnabled();
+  if (Type known =
+          caches ? typesBySpelling.lookup(parser.getFullSymbolSpec()) : Type())
     return known;
   StringRef keyword;
   Type type;
   if (!generatedTypeParser(parser, &keyword, type).has_value())
     parser.emitError(parser.getNameLoc(), "unknown type '!pto.")
         << keyword << "'";
-  if (!mayUseAlias(parser.getFullSymbolSpec()))
+  if (caches && !mayUseAlias(parser.getFullSymbolSpec()))
     typesBySpelling[parser.getFullSymbolSpec()] = type;
   return type;
 }
@@ -112,15 +134,15 @@ Attribute PTODialect::parseAttribute(DialectAsmParser &parser,
   Attribute attr;
   if (generatedAttributeParser(parser, &keyword, type, attr).has_value())
     return attr;
-  for (const ModeKind *kind : modes::all) {
+  for (const EnumKind *kind : enums::all) {
     if (kind->keyword != keyword)
       continue;
     bool bracketed = succeeded(parser.parseOptionalLess());
-    const ModeCase *choice = nullptr;
+    const EnumCase *choice = nullptr;
     if (parseCase(parser, *kind, choice) ||
         (bracketed && parser.parseGreater()))
       return {};
-    return ModeAttr::get(getContext(), kind, choice);
+    return EnumAttr::get(getContext(), kind, choice);
   }
   parser.emitError(parser.getNameLoc(), "unknown attribute '#pto.")
       << keyword << "'";
@@ -131,7 +153,7 @@ void PTODialect::printAttribute(Attribute attr,
                                 DialectAsmPrinter &printer) const {
   if (succeeded(generatedAttributePrinter(attr, printer)))
     return;
-  auto mode = cast<ModeAttr>(attr);
+  auto mode = cast<EnumAttr>(attr);
   bool dotted = mode.getKind()->dotted;
   printer << mode.getKind()->keyword << (dotted ? "<" : " ")
           << mode.getChoice()->spelling << (dotted ? ">" : "");

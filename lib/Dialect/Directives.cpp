@@ -137,16 +137,16 @@ void pto::printSubviewType(AsmPrinter &printer, Operation *, Type, ArrayAttr,
 ParseResult pto::parseRounding(AsmParser &parser, Attribute &rounding) {
   if (failed(parser.parseOptionalKeyword("round")))
     return success();
-  const ModeCase *choice = nullptr;
-  if (parser.parseLParen() || parseCase(parser, modes::ScalarRoundMode, choice))
+  const EnumCase *choice = nullptr;
+  if (parser.parseLParen() || parseCase(parser, enums::ScalarRoundMode, choice))
     return failure();
   rounding =
-      ModeAttr::get(parser.getContext(), &modes::ScalarRoundMode, choice);
+      EnumAttr::get(parser.getContext(), &enums::ScalarRoundMode, choice);
   return parser.parseRParen();
 }
 
 void pto::printRounding(AsmPrinter &printer, Operation *, Attribute rounding) {
-  if (const ModeCase *choice = findCase(modes::ScalarRoundMode, rounding))
+  if (const EnumCase *choice = findCase(enums::ScalarRoundMode, rounding))
     printer << "round(" << choice->spelling << ")";
 }
 
@@ -177,7 +177,7 @@ static ParseResult parseTokenAround(OpAsmParser &parser, Attribute &pipe,
                                     Attribute &mode) {
   bool isBracketed = succeeded(parser.parseOptionalLSquare());
   return failure(
-      parseMode(parser, pipe, modes::SyncOpMode) || parser.parseComma() ||
+      parseEnum(parser, pipe, enums::SyncOpMode) || parser.parseComma() ||
       parseId() ||
       (succeeded(parser.parseOptionalComma()) &&
        parser.parseAttribute(mode, parser.getBuilder().getI32Type())) ||
@@ -199,7 +199,7 @@ ParseResult pto::parseBufferToken(OpAsmParser &parser, Attribute &pipe,
 
 void pto::printBufferToken(OpAsmPrinter &printer, Operation *op, Attribute pipe,
                            OpFoldResult id, Attribute mode) {
-  printMode(printer << "[", op, pipe, modes::SyncOpMode);
+  printEnum(printer << "[", op, pipe, enums::SyncOpMode);
   printer << ", ";
   if (auto value = dyn_cast<Value>(id))
     printer << value;

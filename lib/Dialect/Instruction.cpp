@@ -7,16 +7,16 @@
 using namespace mlir;
 using namespace mlir::pto;
 
-std::optional<unsigned> OpSpec::findSlot(StringRef name) const {
-  for (auto [index, slot] : llvm::enumerate(slots))
-    if (slot.name == name)
+std::optional<unsigned> OpSpec::findOperand(StringRef name) const {
+  for (auto [index, operand] : llvm::enumerate(operands))
+    if (operand.name == name)
       return index;
   return std::nullopt;
 }
 
-std::optional<unsigned> OpSpec::findSetting(StringRef name) const {
-  for (auto [index, setting] : llvm::enumerate(settings))
-    if (setting.name == name || setting.key == name)
+std::optional<unsigned> OpSpec::findAttr(StringRef name) const {
+  for (auto [index, attribute] : llvm::enumerate(attrs))
+    if (attribute.name == name || attribute.key == name)
       return index;
   return std::nullopt;
 }
@@ -27,20 +27,20 @@ const TileInfo *Operand::operator->() const {
   return tile ? &tile.getInfo() : &none;
 }
 
-Setting::operator bool() const {
+AttrValue::operator bool() const {
   return given && (spec->defaultSpelling.empty() ||
-                   value() != Setting(*spec, {}).value());
+                   value() != AttrValue(*spec, {}).value());
 }
 
-const ModeCase *Setting::choice() const {
+const EnumCase *AttrValue::choice() const {
   if (!spec->mode || !hasValue())
     return nullptr;
   return given ? findCase(*spec->mode, given)
                : spec->mode->find(spec->defaultSpelling);
 }
 
-int64_t Setting::value() const {
-  if (const ModeCase *chosen = choice())
+int64_t AttrValue::value() const {
+  if (const EnumCase *chosen = choice())
     return chosen->value;
   if (auto number = dyn_cast_if_present<IntegerAttr>(given))
     return isSwitch() || number.getValue().isZero()
@@ -50,35 +50,41 @@ int64_t Setting::value() const {
   return spec->defaultSpelling.getAsInteger(10, number) ? 0 : number;
 }
 
-bool Setting::operator==(StringRef spelling) const {
-  const ModeCase *chosen = choice();
+bool AttrValue::operator==(StringRef spelling) const {
+  const EnumCase *chosen = choice();
+  assert(spec->mode && spec->mode->find(spelling) && "there is no such case");
   return chosen && chosen->value == spec->mode->find(spelling)->value;
 }
 
 Operand Instruction::operand(StringRef name) const {
-  return operand(opSpec->findSlot(name).value_or(~0U));
+  return operand(opSpec->findOperand(name).value_or(~0U));
 }
 
-Setting Instruction::setting(unsigned index) const {
-  const SettingSpec &spec = opSpec->settings[index];
+AttrValue Instruction::attr(unsigned index) const {
+  assert(index < opSpec->attrs.size() && "the record has no such attribute");
+  const AttrSpec &spec = opSpec->attrs[index];
   return {spec, op->getInherentAttr(spec.name).value_or(Attribute())};
 }
 
-Setting Instruction::setting(StringRef name) const {
-  return setting(opSpec->findSetting(name).value_or(~0U));
+AttrValue Instruction::attr(StringRef name) const {
+  return attr(opSpec->findAttr(name).value_or(~0U));
 }
 
-void Instruction::fill(unsigned slot, Value value) const {
+void Instruction::fill(unsigned index, Value value) const {
+  assert(!operand(index) && "the operand is there already");
   SmallVector<int32_t> sizes;
-  for (unsigned each = 0; each < numSlots(); ++each)
-    sizes.push_back(each == slot ? 1 : int32_t(operand(each).values().size()));
-  op->insertOperands(llvm::sum_of(ArrayRef(sizes).take_front(slot)), value);
+  for (unsigned each = 0; each < numOperands(); ++each)
+    sizes.push_back(each == index ? 1 : int32_t(operand(each).values().size()));
+  op->insertOperands(llvm::sum_of(ArrayRef(sizes).take_front(index)), value);
   if (op->hasTrait<OpTrait::AttrSizedOperandSegments>())
     op->setAttr("operandSegmentSizes",
                 DenseI32ArrayAttr::get(op->getContext(), sizes));
 }
 
-bool Instruction::fail(const Twine &message) const {
-  op->emitOpError(message);
-  return false;
+Value Instruction::getDestination() const {
+  for (unsigned index = 0; index < numOperands(); ++index)
+    if (Role own = role(index);
+        writes(own) && own != Role::Scratch && operand(index))
+      return operand(index).value();
+  return {};
 }

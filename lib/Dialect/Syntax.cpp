@@ -1,7 +1,7 @@
 //===- Syntax.cpp - The operand-list syntax that most ops share -----------===//
 //
-// The text gives lists of operands; the record says which slots each list may
-// fill. Optional slots are told apart by label, by type and by count.
+// The text gives lists of operands; the record says which operands each list
+// may fill. Optional operands are told apart by label, by type and by count.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,19 +13,19 @@
 using namespace mlir;
 using namespace mlir::pto;
 
-static StringRef getLabelWord(const SlotSpec &slot) {
-  return slot.label.rtrim(" =(");
+static StringRef getLabelWord(const OperandSpec &group) {
+  return group.label.rtrim(" =(");
 }
 
-/// The slots of one clause, in the order of the text.
+/// The operands of one clause, in the order of the text.
 static SmallVector<unsigned, 8> getClause(const OpSpec &spec,
                                           StringRef clause) {
-  SmallVector<unsigned, 8> slots;
+  SmallVector<unsigned, 8> operands;
   for (bool last : {false, true})
-    for (auto [index, slot] : llvm::enumerate(spec.slots))
-      if (slot.comesLast == last && slot.clause == clause)
-        slots.push_back(index);
-  return slots;
+    for (auto [index, group] : llvm::enumerate(spec.operands))
+      if (group.comesLast == last && group.clause == clause)
+        operands.push_back(index);
+  return operands;
 }
 
 namespace {
@@ -41,16 +41,16 @@ private:
     ParsedOperand operand;
     StringRef clause, label;
     Type type = {};
-    int slot = -1;
+    int group = -1;
   };
 
   ParseResult parseList(StringRef clause, StringRef label = "");
   ParseResult parseWord(StringRef word, StringRef clause);
   ParseResult parseTypes(size_t first);
-  ParseResult parseSetting(StringRef key, SMLoc loc);
-  ParseResult parseSettings();
+  ParseResult parseAttribute(StringRef key, SMLoc loc);
+  ParseResult parseDictionary();
   ParseResult parseTrailing();
-  bool assign(ArrayRef<unsigned> slots, MutableArrayRef<Item> rest);
+  bool assign(ArrayRef<unsigned> operands, MutableArrayRef<Item> rest);
   ParseResult assignClause(StringRef clause);
   ParseResult resolve();
 
@@ -58,34 +58,35 @@ private:
   OperationState &state;
   const OpSpec &spec;
   SmallVector<Item, 8> items;
-  /// Slots that the text leaves empty by `no_NAME`, a bit each.
+  /// Operands that the text leaves empty by `no_NAME`, a bit each.
   unsigned omitted = 0;
 };
 } // namespace
 
 /// The rest of an attribute, after its key.
-ParseResult SpecParser::parseSetting(StringRef key, SMLoc loc) {
-  std::optional<unsigned> index = spec.findSetting(key);
-  const SettingSpec *setting = index ? &spec.settings[*index] : nullptr;
-  StringRef name = setting ? StringRef(setting->name) : key;
+ParseResult SpecParser::parseAttribute(StringRef key, SMLoc loc) {
+  std::optional<unsigned> index = spec.findAttr(key);
+  const AttrSpec *attribute = index ? &spec.attrs[*index] : nullptr;
+  StringRef name = attribute ? StringRef(attribute->name) : key;
   if (name.empty() || state.attributes.get(name))
     return parser.emitError(loc, "expects each attribute once, found '")
            << key << "' again";
   Attribute value = parser.getBuilder().getUnitAttr();
   if (succeeded(parser.parseOptionalEqual()) &&
-      (setting && setting->mode ? parseMode(parser, value, *setting->mode)
-                                : parser.parseAttribute(value)))
+      (attribute && attribute->mode ? parseEnum(parser, value, *attribute->mode)
+                                    : parser.parseAttribute(value)))
     return failure();
   state.addAttribute(name, value);
   return success();
 }
 
 /// The rest of a dictionary, after its `{`.
-ParseResult SpecParser::parseSettings() {
+ParseResult SpecParser::parseDictionary() {
   auto parseEntry = [&] {
     SMLoc loc = parser.getCurrentLocation();
     std::string key;
-    return failure(parser.parseKeywordOrString(&key) || parseSetting(key, loc));
+    return failure(parser.parseKeywordOrString(&key) ||
+                   parseAttribute(key, loc));
   };
   if (succeeded(parser.parseOptionalRBrace()))
     return success();
@@ -104,11 +105,11 @@ ParseResult SpecParser::parseTypes(size_t first) {
   return success();
 }
 
-/// What follows a word in a list: a labelled operand or group, or nothing.
+/// What follows a word in a list: a labelled operand or list, or nothing.
 ParseResult SpecParser::parseWord(StringRef word, StringRef clause) {
-  if (std::optional<unsigned> slot = spec.findSlot(word.substr(3));
-      slot && word.starts_with("no_")) {
-    omitted |= 1U << *slot;
+  if (std::optional<unsigned> group = spec.findOperand(word.substr(3));
+      group && word.starts_with("no_")) {
+    omitted |= 1U << *group;
     return success();
   }
   if (succeeded(parser.parseOptionalLParen()))
@@ -133,7 +134,7 @@ ParseResult SpecParser::parseList(StringRef clause, StringRef label) {
     } else if (succeeded(parser.parseOptionalColon())) {
       result = parseTypes(first);
     } else if (succeeded(parser.parseOptionalLBrace())) {
-      result = parseSettings();
+      result = parseDictionary();
     } else if (label.empty() && succeeded(parser.parseOptionalKeyword(&word))) {
       result = parseWord(word, clause);
     } else if (succeeded(parser.parseOptionalString(&axis))) {
@@ -149,65 +150,68 @@ ParseResult SpecParser::parseList(StringRef clause, StringRef label) {
   return success();
 }
 
-/// Deals `rest` out to `slots` in order. An optional slot takes an operand if
-/// it can, and a variadic one takes as few as it can.
-bool SpecParser::assign(ArrayRef<unsigned> slots, MutableArrayRef<Item> rest) {
-  if (slots.empty())
+/// Deals `rest` out to `operands` in order. An optional operand takes an
+/// operand if it can, and a variadic one takes as few as it can.
+bool SpecParser::assign(ArrayRef<unsigned> operands,
+                        MutableArrayRef<Item> rest) {
+  if (operands.empty())
     return rest.empty();
-  const SlotSpec &slot = spec.slots[slots.front()];
+  const OperandSpec &group = spec.operands[operands.front()];
   auto take = [&](Item &item) {
-    item.slot = int(slots.front());
-    bool named = item.label == getLabelWord(slot) || item.label == slot.name;
-    return (named || item.label.empty()) && !(omitted >> slots.front() & 1) &&
-           (slot.arity == Arity::One || !item.type || slot.accepts(item.type));
+    item.group = int(operands.front());
+    bool named = item.label == getLabelWord(group) || item.label == group.name;
+    return (named || item.label.empty()) &&
+           !(omitted >> operands.front() & 1) &&
+           (group.arity == Arity::One || !item.type ||
+            group.accepts(item.type));
   };
   for (size_t count = 1; count <= rest.size() && take(rest[count - 1]);
        ++count) {
-    if (assign(slots.drop_front(), rest.drop_front(count)))
+    if (assign(operands.drop_front(), rest.drop_front(count)))
       return true;
-    if (slot.arity != Arity::Variadic)
+    if (group.arity != Arity::Variadic)
       break;
   }
-  return slot.arity != Arity::One && assign(slots.drop_front(), rest);
+  return group.arity != Arity::One && assign(operands.drop_front(), rest);
 }
 
 ParseResult SpecParser::assignClause(StringRef clause) {
-  SmallVector<unsigned, 8> slots = getClause(spec, clause);
+  SmallVector<unsigned, 8> operands = getClause(spec, clause);
   auto inClause = [&](const Item &item) { return item.clause == clause; };
   MutableArrayRef<Item> list =
       MutableArrayRef(items).drop_until(inClause).take_while(inClause);
-  if (assign(slots, list))
+  if (assign(operands, list))
     return success();
   InFlightDiagnostic error = parser.emitError(parser.getNameLoc(), "expects ")
                              << clause << "(";
-  llvm::interleaveComma(slots, error, [&](unsigned index) {
-    const SlotSpec &slot = spec.slots[index];
-    error << slot.name
-          << (slot.arity == Arity::Optional   ? "?"
-              : slot.arity == Arity::Variadic ? "..."
-                                              : "");
+  llvm::interleaveComma(operands, error, [&](unsigned index) {
+    const OperandSpec &group = spec.operands[index];
+    error << group.name
+          << (group.arity == Arity::Optional   ? "?"
+              : group.arity == Arity::Variadic ? "..."
+                                               : "");
   });
   return error << "), found " << list.size() << " operands that do not fit";
 }
 
 ParseResult SpecParser::resolve() {
-  SmallVector<int32_t, 8> sizes(spec.slots.size());
-  for (auto [index, slot] : llvm::enumerate(spec.slots)) {
+  SmallVector<int32_t, 8> sizes(spec.operands.size());
+  for (auto [index, group] : llvm::enumerate(spec.operands)) {
     for (Item &item : items) {
-      if (item.slot != int(index))
+      if (item.group != int(index))
         continue;
-      if (!item.type && !slot.buildType)
+      if (!item.type && !group.buildType)
         return parser.emitError(item.operand.location, "expects a type for ")
                << item.operand.name;
-      if (parser.resolveOperand(item.operand,
-                                item.type ? item.type
-                                          : slot.buildType(parser.getBuilder()),
-                                state.operands))
+      if (parser.resolveOperand(
+              item.operand,
+              item.type ? item.type : group.buildType(parser.getBuilder()),
+              state.operands))
         return failure();
       ++sizes[index];
     }
   }
-  // Creating the op would silently drop a setting of the wrong kind.
+  // Creating the op would silently drop an attribute of the wrong kind.
   if (!state.attributes.empty() &&
       failed(state.name.verifyInherentAttrs(state.attributes, [&] {
         return parser.emitError(parser.getNameLoc());
@@ -220,26 +224,26 @@ ParseResult SpecParser::resolve() {
 }
 
 /// What may follow the lists, in any order: dictionaries, `label(%x)`,
-/// `label = %x : type`, and `setting = value`.
+/// `label = %x : type`, and `attribute = value`.
 ParseResult SpecParser::parseTrailing() {
   SmallVector<StringRef, 12> words;
-  for (const SlotSpec &slot : spec.slots)
-    if (slot.clause == "after")
-      words.push_back(getLabelWord(slot));
+  for (const OperandSpec &group : spec.operands)
+    if (group.clause == "after")
+      words.push_back(getLabelWord(group));
   if (!words.empty())
-    for (const SettingSpec &setting : spec.settings)
-      words.push_back(setting.key);
+    for (const AttrSpec &attribute : spec.attrs)
+      words.push_back(attribute.key);
   while (true) {
     SMLoc loc = parser.getCurrentLocation();
     StringRef word;
     size_t first = items.size();
     ParseResult result = success();
     if (succeeded(parser.parseOptionalLBrace()))
-      result = parseSettings();
+      result = parseDictionary();
     else if (failed(parser.parseOptionalKeyword(&word, words)))
       break;
-    else if (spec.findSetting(word))
-      result = parseSetting(word, loc);
+    else if (spec.findAttr(word))
+      result = parseAttribute(word, loc);
     else
       result = failure(
           parseWord(word, "after") ||
@@ -256,14 +260,14 @@ ParseResult SpecParser::parseTrailing() {
 }
 
 ParseResult SpecParser::parse() {
-  auto parseSettingsIfAny = [&] {
-    return succeeded(parser.parseOptionalLBrace()) && parseSettings();
+  auto parseDictionaryIfAny = [&] {
+    return succeeded(parser.parseOptionalLBrace()) && parseDictionary();
   };
   auto parseClause = [&](StringRef clause) {
     return succeeded(parser.parseOptionalKeyword(clause)) &&
            (parser.parseLParen() || parseList(clause));
   };
-  if (parseSettingsIfAny() ||
+  if (parseDictionaryIfAny() ||
       (succeeded(parser.parseOptionalLParen()) && parseList("")) ||
       parseClause("ins") || parseClause("outs") || parseTrailing())
     return failure();
@@ -287,82 +291,54 @@ static void printClause(OpAsmPrinter &printer, const Instruction &op,
       printer << " : " << TypeRange(pending);
     pending.clear();
   };
-  StringRef group;
+  StringRef openLabel;
   bool opened = false, afterVariadic = false;
   for (unsigned index : getClause(op.spec(), clause)) {
-    const SlotSpec &slot = op.spec().slots[index];
+    const OperandSpec &group = op.spec().operands[index];
     OperandRange values = op.operand(index).values();
     if (values.empty()) {
-      if (afterVariadic && slot.accepts(pending.back()))
-        printer << " no_" << slot.name;
+      if (afterVariadic && group.accepts(pending.back()))
+        printer << " no_" << group.name;
       continue;
     }
     if (clause == "after") {
-      printer << " " << slot.label << values;
-      if (slot.label.ends_with("("))
+      printer << " " << group.label << values;
+      if (group.label.ends_with("("))
         printer << ")";
       else
         printer << " : " << values.getTypes();
       continue;
     }
-    bool sameGroup = !group.empty() && slot.label == group;
-    if (!group.empty() && !sameGroup)
+    bool sameLabel = !openLabel.empty() && group.label == openLabel;
+    if (!openLabel.empty() && !sameLabel)
       printer << ")";
-    group = slot.label.ends_with("(") ? StringRef(slot.label) : "";
-    if (slot.label.ends_with(" "))
+    openLabel = group.label.ends_with("(") ? StringRef(group.label) : "";
+    if (group.label.ends_with(" "))
       printTypes();
     if (!std::exchange(opened, true))
       printer << (clause.empty() ? "" : " ") << clause << "(";
     else
-      printer << (slot.label.ends_with(" ") && !slot.label.contains('=')
+      printer << (group.label.ends_with(" ") && !group.label.contains('=')
                       ? " "
                       : ", ");
-    printer << (sameGroup ? "" : StringRef(slot.label)) << values;
+    printer << (sameLabel ? "" : StringRef(group.label)) << values;
     llvm::append_range(pending, values.getTypes());
-    afterVariadic = slot.arity == Arity::Variadic;
+    afterVariadic = group.arity == Arity::Variadic;
   }
-  printer << (group.empty() ? "" : ")");
+  printer << (openLabel.empty() ? "" : ")");
   printTypes();
   printer << (opened ? ")" : "");
 }
 
 void pto::printBySpec(OpAsmPrinter &printer, Operation *operation) {
-  Instruction op(operation, Chip::get(Arch::A3));
+  Instruction op(operation, Chip::getDefault());
   for (StringRef clause : {"", "ins", "outs"})
     printClause(printer, op, clause);
   NamedAttrList attrs(operation->getDiscardableAttrDictionary());
-  for (unsigned index = 0; index < op.spec().settings.size(); ++index)
-    if (Setting setting = op.setting(index); setting.attr())
-      attrs.append(setting.name(), setting.attr());
+  for (unsigned index = 0; index < op.spec().attrs.size(); ++index)
+    if (AttrValue attribute = op.attr(index); attribute.get())
+      attrs.append(attribute.name(), attribute.get());
   printer.printOptionalAttrDict(attrs);
   printClause(printer, op, "after");
   printer.printOptionalArrowTypeList(operation->getResultTypes());
-}
-
-Attribute pto::adaptProperties(Attribute properties, const OpSpec &spec,
-                               function_ref<InFlightDiagnostic()> emitError) {
-  auto given = dyn_cast<DictionaryAttr>(properties);
-  if (!given)
-    return properties;
-  NamedAttrList adapted;
-  for (NamedAttribute property : given) {
-    StringRef name = property.getName();
-    auto sizes = dyn_cast<DenseI32ArrayAttr>(property.getValue());
-    if (std::optional<unsigned> index = spec.findSetting(name)) {
-      adapted.set(spec.settings[*index].name, property.getValue());
-    } else if (sizes && (name == "operandSegmentSizes" ||
-                         name == "operand_segment_sizes")) {
-      // Groups that later releases added come last.
-      SmallVector<int32_t> padded(sizes.asArrayRef());
-      padded.resize(std::max(padded.size(), spec.slots.size()));
-      adapted.set(name, DenseI32ArrayAttr::get(given.getContext(), padded));
-    } else {
-      InFlightDiagnostic error = emitError();
-      Location loc = error.getUnderlyingDiagnostic()->getLocation();
-      error.abandon();
-      if (failed(reportUnknownAttribute(loc, name, &spec)))
-        return {};
-    }
-  }
-  return adapted.getDictionary(given.getContext());
 }

@@ -91,8 +91,8 @@ private:
   LogicalResult check();
 
   template <typename Enum>
-  ParseResult parseEnum(const ModeKind &kind, Enum &value) {
-    const ModeCase *choice = nullptr;
+  ParseResult parseEnum(const EnumKind &kind, Enum &value) {
+    const EnumCase *choice = nullptr;
     if (parseCase(parser, kind, choice))
       return failure();
     value = Enum(choice->value);
@@ -130,7 +130,7 @@ ParseResult TileParser::parseExtents(int64_t &rows, int64_t &cols,
 
 ParseResult TileParser::parseField(StringRef key, unsigned *count) {
   if (key == "loc")
-    return parseEnum(modes::MemoryMode, info.memory);
+    return parseEnum(enums::MemoryMode, info.memory);
   if (key == "dtype")
     return parser.parseType(info.element);
   if (key == "rows" || key == "cols")
@@ -140,15 +140,15 @@ ParseResult TileParser::parseField(StringRef key, unsigned *count) {
   if (key == "valid")
     return parseExtents(info.validRows, info.validCols, /*trailingX=*/false);
   if (key == "blayout")
-    return parseEnum(modes::BLayoutMode, info.blayout);
+    return parseEnum(enums::BLayoutMode, info.blayout);
   if (key == "slayout")
-    return parseEnum(modes::SLayoutMode, info.slayout);
+    return parseEnum(enums::SLayoutMode, info.slayout);
   if (key == "fractal")
     return parser.parseInteger(info.fractal);
   if (key == "pad")
-    return parseEnum(modes::PadMode, info.pad);
+    return parseEnum(enums::PadMode, info.pad);
   if (key == "compact")
-    return parseEnum(modes::CompactMode, info.compact);
+    return parseEnum(enums::CompactMode, info.compact);
   if (key == "count" && count)
     return parser.parseInteger(*count);
   return parser.emitError(parser.getCurrentLocation(), "a tile has no field '")
@@ -179,7 +179,7 @@ LogicalResult TileParser::check() {
 TileBufType TileParser::parse(unsigned *count) {
   if (succeeded(parser.parseOptionalKeyword("loc"))
           ? parser.parseEqual() || parseField("loc", count)
-          : parseEnum(modes::MemoryMode, info.memory) || parser.parseComma() ||
+          : parseEnum(enums::MemoryMode, info.memory) || parser.parseComma() ||
                 parseExtents(info.rows, info.cols, /*trailingX=*/true) ||
                 parser.parseType(info.element))
     return {};
@@ -204,16 +204,16 @@ Type TileBufType::parse(AsmParser &parser) {
 
 void TileBufType::print(AsmPrinter &printer) const {
   const TileInfo &info = getInfo(), plain;
-  printer << "<" << modes::MemoryMode[info.memory].spelling << ", " << info.rows
+  printer << "<" << enums::MemoryMode[info.memory].spelling << ", " << info.rows
           << "x" << info.cols << "x" << info.element;
   if (info.validRows != info.rows || info.validCols != info.cols) {
     printer << ", valid=";
     printer.printDimensionList({info.validRows, info.validCols});
   }
   if (info.blayout != plain.blayout)
-    printer << ", blayout=" << modes::BLayoutMode[info.blayout].spelling;
+    printer << ", blayout=" << enums::BLayoutMode[info.blayout].spelling;
   if (info.slayout != plain.slayout)
-    printer << ", slayout=" << modes::SLayoutMode[info.slayout].spelling;
+    printer << ", slayout=" << enums::SLayoutMode[info.slayout].spelling;
   if (info.fractal != plain.fractal)
     printer << ", fractal=" << info.fractal;
   if (info.pad != plain.pad)

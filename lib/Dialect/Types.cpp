@@ -7,25 +7,9 @@ using namespace mlir::pto;
 
 const ElementInfo &pto::getInfo(Element element) {
   static constexpr ElementInfo infos[numElements] = {
-      {"i1", "bool", 1},
-      {"i8", "int8_t", 1},
-      {"ui8", "uint8_t", 1},
-      {"i16", "int16_t", 2},
-      {"ui16", "uint16_t", 2},
-      {"i32", "int32_t", 4},
-      {"ui32", "uint32_t", 4},
-      {"i64", "int64_t", 8},
-      {"ui64", "uint64_t", 8},
-      {"f16", "half", 2},
-      {"bf16", "bfloat16_t", 2},
-      {"f32", "float", 4},
-      {"f64", "double", 8},
-      {"f8E4M3FN", "float8_e4m3_t", 1},
-      {"f8E5M2", "float8_e5m2_t", 1},
-      {"f8E8M0", "float8_e8m0_t", 1},
-      {"hif8", "hifloat8_t", 1},
-      {"f4E1M2x2", "float4_e1m2x2_t", 1},
-      {"f4E2M1x2", "float4_e2m1x2_t", 1}};
+#define ELEMENT(Name, ...) {__VA_ARGS__},
+#include "pto/Dialect/Elements.inc"
+  };
   return infos[unsigned(element)];
 }
 
@@ -85,7 +69,7 @@ PtrType pto::asPointer(Type type) {
   auto memref = dyn_cast<MemRefType>(type);
   if (!memref)
     return dyn_cast<PtrType>(type);
-  const ModeCase *space = findCase(modes::MemoryMode, memref.getMemorySpace());
+  const EnumCase *space = findCase(enums::MemoryMode, memref.getMemorySpace());
   if (!getElement(memref.getElementType()) || !memref.getLayout().isIdentity())
     return {};
   return PtrType::get(type.getContext(), memref.getElementType(),
@@ -95,10 +79,10 @@ PtrType pto::asPointer(Type type) {
 
 Type PtrType::parse(AsmParser &parser) {
   Type element;
-  const ModeCase *memory = &modes::MemoryMode[Memory::GM];
+  const EnumCase *memory = &enums::MemoryMode[Memory::GM];
   if (parser.parseLess() || parser.parseType(element) ||
       (succeeded(parser.parseOptionalComma()) &&
-       parseCase(parser, modes::MemoryMode, memory)) ||
+       parseCase(parser, enums::MemoryMode, memory)) ||
       parser.parseGreater())
     return {};
   if (getElement(element))
@@ -115,7 +99,7 @@ void PtrType::print(AsmPrinter &printer) const {
   if (getMemory() == Memory::Vec)
     printer << ", ub";
   else if (getMemory() != Memory::GM)
-    printer << ", " << modes::MemoryMode[getMemory()].spelling;
+    printer << ", " << enums::MemoryMode[getMemory()].spelling;
   printer << ">";
 }
 
@@ -140,7 +124,7 @@ Attribute ViewType::getLayout() const {
 LogicalResult TensorViewType::verify(function_ref<InFlightDiagnostic()> error,
                                      ArrayRef<int64_t> shape, Type element,
                                      Attribute layout) {
-  if (layout && !findCase(modes::LayoutMode, layout))
+  if (layout && !findCase(enums::LayoutMode, layout))
     return error() << "expected a #pto.layout after the shape of a view, found "
                    << layout;
   if (shape.empty() || shape.size() > 5)

@@ -4,4 +4,5 @@ pto_library(PTODriver
   Input.cpp
   Pipeline.cpp
   Warnings.cpp
-  LINKS PTOConversion PTOMemory PTOReport PTOSync PTOTransforms MLIREmitCDialect MLIRPass)
+  LINKS PTOChecks PTOConversion PTOReport MLIRPass)
+add_dependencies(PTODriver PTOGeneratedPasses)

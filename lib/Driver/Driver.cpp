@@ -8,19 +8,122 @@
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
+#include "pto/Conversion/Conversion.h"
 #include "pto/Dialect/Attributes.h"
+#include "pto/Dialect/Registration.h"
 #include "pto/Driver/Diagnostics.h"
 #include "pto/Driver/Input.h"
 #include "pto/Driver/Pipeline.h"
+#include "pto/Driver/Warnings.h"
 #include "pto/Naming/Origins.h"
+#include "pto/Report/Report.h"
 #include "pto/Transforms/Transforms.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/thread.h"
 
 using namespace mlir;
 using namespace mlir::pto;
 
-/// Verifies only after origins are attached, so that errors cite them.
+namespace {
+
+/// Sees every message of a context while it lives, so that the outputs can
+/// repeat them.
+class Compilation {
+public:
+  Compilation(MLIRContext &context, const Options &options)
+      : options(options),
+        handler(&context, [this](Diagnostic &each) { return take(each); }) {}
+
+  /// `input` is the text of `module`, for a report.
+  LogicalResult run(ModuleOp module, llvm::MemoryBufferRef input,
+                    Outputs &outputs);
+
+private:
+  /// Fails if the message is to go on to the next handler.
+  LogicalResult take(Diagnostic &diagnostic);
+
+  const Options &options;
+  ScopedDiagnosticHandler handler;
+  Warnings warnings;
+  Report report;
+  bool refusedWarning = false;
+};
+
+} // namespace
+
+LogicalResult Compilation::take(Diagnostic &diagnostic) {
+  bool isWarning = diagnostic.getSeverity() == DiagnosticSeverity::Warning;
+  if (isWarning)
+    warnings.add(diagnostic);
+  if (isWarning && options.warningsAreErrors) {
+    InFlightDiagnostic error = emitError(diagnostic.getLocation());
+    error << diagnostic.str() << " [--Werror]";
+    for (const Diagnostic &note : diagnostic.getNotes())
+      error.attachNote(note.getLocation()) << note.str();
+    refusedWarning = true;
+    return success();
+  }
+  if (options.report)
+    report.addDiagnostic(diagnostic);
+  return failure();
+}
+
+LogicalResult Compilation::run(ModuleOp module, llvm::MemoryBufferRef input,
+                               Outputs &outputs) {
+  MLIRContext *context = module.getContext();
+  context->loadDialect<arith::ArithDialect>();
+  llvm::SaveAndRestore leaveRulesToStage(
+      context->getOrLoadDialect<PTODialect>()->verifiesRules, false);
+  legaliseScalars(module);
+  if (failed(verify(module)))
+    return failure();
+
+  outputs = {};
+  SourceMap map;
+  MemoryPlan plan;
+  SyncRecord sync;
+  Block discarded;
+  PassManager passes(context);
+  passes.enableVerifier(false);
+  buildPipeline(
+      passes, options,
+      {.code = &outputs.code,
+       .sourceMap = options.sourceMap || options.report ? &map : nullptr,
+       .memoryPlan =
+           options.printMemoryPlan || options.report ? &plan : nullptr,
+       .sync = options.report ? &sync : nullptr,
+       .report = options.report ? &report : nullptr,
+       .warnings = &warnings,
+       .discarded = options.skipTeardown ? &discarded : nullptr});
+  if (options.instrument && failed(options.instrument(passes)))
+    return failure();
+  bool hasRun = succeeded(passes.run(module));
+  while (!discarded.empty())
+    discarded.back().remove();
+
+  if (hasRun && !refusedWarning && options.emitIR) {
+    llvm::raw_string_ostream os(outputs.code);
+    module->print(os);
+  }
+  if (hasRun && options.sourceMap && !options.emitIR)
+    outputs.sourceMap = map.toJSON(getTextPosition(module.getLoc()).file);
+  if (options.printMemoryPlan)
+    outputs.memoryPlan = formatMemoryPlan(plan);
+  if (options.report)
+    outputs.report =
+        std::move(report).render(input.getBufferIdentifier(), input.getBuffer(),
+                                 outputs.code, map, plan, sync);
+  return success(hasRun && !refusedWarning);
+}
+
+LogicalResult pto::compile(ModuleOp module, const Options &options,
+                           Outputs &outputs) {
+  return Compilation(*module.getContext(), options)
+      .run(module, {"", getTextPosition(module.getLoc()).file}, outputs);
+}
+
+/// Does not verify, so that the verifier's errors cite the origins.
 static OwningOpRef<ModuleOp> parse(llvm::SourceMgr &sources,
                                    MLIRContext &context,
                                    DiagnosticPrinter &printer) {
@@ -38,12 +141,8 @@ static OwningOpRef<ModuleOp> parse(llvm::SourceMgr &sources,
   for (const auto &definition : state.getOpDefs())
     if (*definition.loc.Start.getPointer() == '"')
       upgradeGenericForm(definition.op);
-  OwningOpRef<ModuleOp> module =
-      mlir::detail::constructContainerOpForParserIfNecessary<ModuleOp>(
-          &block, &context, block.front().getLoc());
-  if (module)
-    castSignedness(*module);
-  return module && succeeded(verify(*module)) ? std::move(module) : nullptr;
+  return mlir::detail::constructContainerOpForParserIfNecessary<ModuleOp>(
+      &block, &context, block.front().getLoc());
 }
 
 static LogicalResult run(llvm::SourceMgr &sources, MLIRContext &context,
@@ -52,61 +151,23 @@ static LogicalResult run(llvm::SourceMgr &sources, MLIRContext &context,
   // The constructor's option leaves the locks of the uniquers on.
   context.disableMultithreading();
   DialectRegistry registry;
-  registerDialects(registry, /*withAllOps=*/false);
+  registerDialects(registry);
   context.appendDialectRegistry(registry);
+  llvm::MemoryBufferRef input =
+      *sources.getMemoryBuffer(sources.getMainFileID());
   context.loadDialect<arith::ArithDialect>();
-  context.getOrLoadDialect<PTODialect>()->addOpsFor(
-      sources.getMemoryBuffer(sources.getMainFileID())->getBuffer());
+  PTODialect::loadFor(input.getBuffer(), &context);
   context.printOpOnDiagnostic(false);
 
-  Job job{.options = options, .outputs = {}};
-  bool refusedWarning = false;
-  auto take = [&](Diagnostic &diagnostic) {
-    if (options.report)
-      job.report.addDiagnostic(diagnostic);
-    printer.print(diagnostic);
-  };
-  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
-    if (diagnostic.getSeverity() != DiagnosticSeverity::Warning)
-      return take(diagnostic);
-    job.warnings.add(diagnostic);
-    if (!options.warningsAreErrors)
-      return take(diagnostic);
-    Diagnostic error(diagnostic.getLocation(), DiagnosticSeverity::Error);
-    error << diagnostic.str() << " [--Werror]";
-    for (const Diagnostic &note : diagnostic.getNotes())
-      error.attachNote(note.getLocation()) << note.str();
-    refusedWarning = true;
-    take(error);
-  });
-  OwningOpRef<ModuleOp> module = parse(sources, context, printer);
+  ScopedDiagnosticHandler printing(
+      &context, [&](Diagnostic &diagnostic) { printer.print(diagnostic); });
+  Compilation compilation(context, options);
+  ModuleOp module = parse(sources, context, printer).release();
   if (!module)
     return failure();
-
-  PassManager passes(&context);
-  passes.enableVerifier(false);
-  for (const Stage &stage : getStages())
-    if (stage.isEnabled(options))
-      passes.addPass(createStagePass(stage, job));
-  if (options.instrument && failed(options.instrument(passes)))
-    return failure();
-  LogicalResult result =
-      success(succeeded(passes.run(*module)) && !refusedWarning);
-  if (succeeded(result) && options.emitIR) {
-    llvm::raw_string_ostream os(job.outputs.code);
-    module->print(os);
-  }
-  if (options.report) {
-    const llvm::MemoryBuffer *input =
-        sources.getMemoryBuffer(sources.getMainFileID());
-    job.outputs.report =
-        std::move(job.report)
-            .render(input->getBufferIdentifier(), input->getBuffer(),
-                    job.outputs.code, job.sourceMap, job.memoryPlan, job.sync);
-  }
-  outputs = std::move(job.outputs);
-  if (options.skipTeardown)
-    module.release();
+  LogicalResult result = compilation.run(module, input, outputs);
+  if (!options.skipTeardown)
+    eraseNested(module);
   return result;
 }
 

@@ -1,196 +1,274 @@
-//===- Pipeline.cpp - The stages of a translation -------------------------===//
+//===- Pipeline.cpp - The stages and their order --------------------------===//
 
 #include "pto/Driver/Pipeline.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/EmitC/IR/EmitC.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Pass/PassManager.h"
+#include "pto/Analysis/Printing.h"
+#include "pto/Checks/Checks.h"
 #include "pto/Conversion/Conversion.h"
-#include "pto/Dialect/Attributes.h"
+#include "pto/Dialect/Dialect.h"
+#include "pto/Driver/Warnings.h"
+#include "pto/Emit/Emit.h"
+#include "pto/Report/Report.h"
 #include "pto/Transforms/Transforms.h"
+
+namespace mlir::pto {
+#define GEN_PASS_DEF_ADDSCRATCHPASS
+#define GEN_PASS_DEF_CHECKADDRESSESPASS
+#define GEN_PASS_DEF_CHECKATTRIBUTESPASS
+#define GEN_PASS_DEF_CHECKLAYOUTSPASS
+#define GEN_PASS_DEF_CHECKOPSPASS
+#define GEN_PASS_DEF_CHECKPROGRAMPASS
+#define GEN_PASS_DEF_COPYHANDLESPASS
+#define GEN_PASS_DEF_EMITCPPPASS
+#define GEN_PASS_DEF_FLUSHSCALARSTORESPASS
+#define GEN_PASS_DEF_FOLDCONSTANTSPASS
+#define GEN_PASS_DEF_INFERLAYOUTSPASS
+#define GEN_PASS_DEF_INFERSECTIONSPASS
+#define GEN_PASS_DEF_INSERTBARRIERSPASS
+#define GEN_PASS_DEF_INSERTSYNCPASS
+#define GEN_PASS_DEF_LEGALISESCALARSPASS
+#define GEN_PASS_DEF_LOWERTOEMITCPASS
+#define GEN_PASS_DEF_NORMALISEMOVESPASS
+#define GEN_PASS_DEF_NORMALISEPIPESPASS
+#define GEN_PASS_DEF_OUTLINEREPORTPASS
+#define GEN_PASS_DEF_PLANMEMORYPASS
+#define GEN_PASS_DEF_PRINTDISTANCESPASS
+#define GEN_PASS_DEF_PRINTFOOTPRINTSPASS
+#define GEN_PASS_DEF_PRINTHANDLESPASS
+#define GEN_PASS_DEF_PRINTLIVENESSPASS
+#define GEN_PASS_DEF_PRINTRANGESPASS
+#define GEN_PASS_DEF_RESOLVEBUFFERSPASS
+#define GEN_PASS_DEF_SELECTCHIPPASS
+#define GEN_PASS_DEF_VERIFYSYNCPASS
+#include "pto/Driver/Passes.h.inc"
+} // namespace mlir::pto
 
 using namespace mlir;
 using namespace mlir::pto;
 
-static bool always(const Options &) { return true; }
-
-/// Adapts a function that needs no options, and perhaps cannot fail.
-template <auto Function>
-static LogicalResult plain(ModuleOp module, Job &) {
-  if constexpr (std::is_void_v<decltype(Function(module))>)
-    return Function(module), success();
-  else
-    return Function(module);
-}
-
-static bool showsMemory(const Options &options) {
-  return options.printMemoryPlan || options.report;
-}
-
-static LogicalResult runMemoryStage(ModuleOp module, Job &job) {
-  LogicalResult result = success();
-  if (job.options.level == 3)
-    job.memoryPlan = describeMemory(module);
-  else
-    result = planMemory(module,
-                        job.options.doubleBuffer && job.options.insertSync &&
-                            !job.options.barrierAllSync,
-                        showsMemory(job.options) ? &job.memoryPlan : nullptr);
-  if (job.options.printMemoryPlan)
-    job.outputs.memoryPlan = formatMemoryPlan(job.memoryPlan);
-  return result;
-}
-
-static SyncOptions getSyncOptions(Job &job) {
-  return {job.options.eventIds, job.options.explainSync,
-          job.options.report ? &job.sync : nullptr};
-}
-
-static bool emitsCpp(const Options &options) { return !options.emitIR; }
-
-static bool needsMap(const Options &options) {
-  return options.sourceMap || options.report;
-}
-
-static auto getDiscard(const Options &options) {
-  return options.skipTeardown ? +[](Operation *op) { op->remove(); }
-                              : eraseNested;
-}
-
-static LogicalResult lower(ModuleOp module, Job &job) {
-  const Options &options = job.options;
-  job.warnings.attachTo(module);
-  return lowerToEmitC(
-      module,
-      {.markAllLines = needsMap(options) || options.lineDirectives,
-       .hasAutomaticSync = options.insertSync || options.barrierAllSync},
-      job.marks, getDiscard(options));
-}
-
-static LogicalResult emit(ModuleOp module, Job &job) {
-  const Options &options = job.options;
-  StringRef input = getTextPosition(module.getLoc()).file;
-  if (failed(emitCpp(module, job.marks, input,
-                     {options.nameHints, options.provenance,
-                      options.lineDirectives,
-                      needsMap(options) ? &job.sourceMap : nullptr},
-                     job.outputs.code, getDiscard(options))))
-    return failure();
-  if (options.sourceMap)
-    job.outputs.sourceMap = job.sourceMap.toJSON(input);
-  return success();
-}
-
-static constexpr Stage stages[] = {
-    {"pto-check-attributes", "Warn of attributes that nothing acts on", always,
-     plain<checkAttributes>},
-    {"pto-select-chip", "Flatten modules and fix the chip", always,
-     [](ModuleOp module, Job &job) {
-       return selectChip(module, job.options.arch);
-     }},
-    {"pto-fold-constants", "Fold scalar ops on constants", always,
-     plain<foldConstants>},
-    {"pto-verify-ops", "Check each op against its record", always,
-     plain<verifyOps>},
-    {"pto-check-program", "Check functions, loops and windows", always,
-     plain<checkProgram>},
-    {"pto-check-addresses", "Check addresses against the level and the chip",
-     always,
-     [](ModuleOp module, Job &job) {
-       return checkAddresses(module, job.options.level, job.options.insertSync);
-     }},
-    {"pto-normalise-pipes", "Expand and pair cross-core pipes", always,
-     plain<normalisePipes>},
-    {"pto-infer-layouts", "Give views their layouts", always,
-     [](ModuleOp module, Job &job) {
-       inferLayouts(module, job.options.inferLayouts);
-       return success();
-     }},
-    {"pto-check-layouts", "Warn of layouts that pto-isa refuses", always,
-     plain<checkLayouts>},
-    {"pto-normalise-moves", "Drop or rewrite copies", always,
-     plain<normaliseMoves>},
-    {"pto-infer-sections", "Choose a core for each op", always,
-     plain<inferSections>},
-    {"pto-add-scratch", "Add missing scratch tiles", always,
-     [](ModuleOp module, Job &job) {
-       return addScratch(module, job.options.level);
-     }},
-    {"pto-outline-report", "Note the ops that a report draws",
-     [](const Options &options) { return options.report; },
-     [](ModuleOp module, Job &job) {
-       job.report.addProgram(module);
-       return success();
-     }},
-    {"pto-plan-memory", "Give each tile an address",
-     [](const Options &options) {
-       return options.level < 3 || showsMemory(options);
-     },
-     runMemoryStage},
-    {"pto-resolve-buffers", "Replace reserved buffers by addresses", always,
-     plain<resolveBuffers>},
-    {"pto-insert-sync", "Order the pipes by flags and barriers",
-     [](const Options &options) {
-       return options.insertSync && !options.barrierAllSync;
-     },
-     [](ModuleOp module, Job &job) {
-       return insertSync(module, getSyncOptions(job));
-     }},
-    {"pto-insert-barriers", "Order the pipes by full barriers alone",
-     [](const Options &options) { return options.barrierAllSync; },
-     [](ModuleOp module, Job &job) {
-       return insertBarriers(module, getSyncOptions(job));
-     }},
-    {"pto-verify-sync", "Look for races and misused flags",
-     [](const Options &options) { return options.verifySync; },
-     [](ModuleOp module, Job &job) {
-       return verifySync(module, getSyncOptions(job).record);
-     }},
-    {"pto-lower-to-emitc", "Lower to EmitC, with markers", emitsCpp, lower},
-    {"pto-emit-cpp", "Print and post-process the C++", emitsCpp, emit},
-};
-
-ArrayRef<Stage> pto::getStages() { return stages; }
-
 namespace {
-class StagePass : public PassWrapper<StagePass, OperationPass<ModuleOp>> {
-public:
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(StagePass)
 
-  StagePass(const Stage &stage, Job &job) : stage(stage), job(job) {}
+/// `Self` has a `run(ModuleOp)`, which returns nothing if it cannot fail, and a
+/// `configure` if it has options.
+template <typename Self, template <typename> class Base>
+struct Stage : Base<Self> {
+  using Generated = Base<Self>;
+  using Generated::Generated;
 
-  StringRef getName() const override { return stage.name; }
-  StringRef getArgument() const override { return stage.name; }
-  StringRef getDescription() const override { return stage.summary; }
-
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<PTODialect, arith::ArithDialect, emitc::EmitCDialect,
-                    scf::SCFDialect>();
+  StringRef getName() const final { return this->getArgument(); }
+  void configure(const Options &) {}
+  void runOnOperation() final {
+    auto run = [&] {
+      return static_cast<Self *>(this)->run(this->getOperation());
+    };
+    if constexpr (std::is_void_v<decltype(run())>)
+      run();
+    else if (failed(run()))
+      this->signalPassFailure();
   }
 
-  void runOnOperation() override {
-    if (failed(stage.run(getOperation(), job)))
-      signalPassFailure();
-  }
-
-private:
-  const Stage &stage;
-  Job &job;
+  Sinks sinks;
 };
+
+template <template <typename> class Base, auto Function>
+struct Plain : Stage<Plain<Base, Function>, Base> {
+  auto run(ModuleOp module) { return Function(module); }
+};
+
+struct SelectChip : Stage<SelectChip, pto::impl::SelectChipPassBase> {
+  using Stage::Stage;
+  void configure(const Options &options) {
+    arch = options.chip ? options.chip->name.str() : "";
+  }
+  LogicalResult run(ModuleOp module) {
+    const Chip *chip = Chip::find(arch);
+    if (!chip && !arch.empty())
+      return emitError(module.getLoc(), "expected arch to be ")
+             << Chip::listNames() << ", found '" << arch.getValue() << "'";
+    return selectChip(module, chip);
+  }
+};
+
+struct CheckAddresses
+    : Stage<CheckAddresses, pto::impl::CheckAddressesPassBase> {
+  using Stage::Stage;
+  void configure(const Options &options) {
+    level = options.level;
+    automaticSync = options.insertSync;
+  }
+  LogicalResult run(ModuleOp module) {
+    return checkAddresses(module, level, automaticSync);
+  }
+};
+
+struct InferLayouts : Stage<InferLayouts, pto::impl::InferLayoutsPassBase> {
+  using Stage::Stage;
+  void configure(const Options &options) { fromStrides = options.inferLayouts; }
+  void run(ModuleOp module) { inferLayouts(module, fromStrides); }
+};
+
+struct AddScratch : Stage<AddScratch, pto::impl::AddScratchPassBase> {
+  using Stage::Stage;
+  void configure(const Options &options) { level = options.level; }
+  LogicalResult run(ModuleOp module) { return addScratch(module, level); }
+};
+
+struct OutlineReport : Stage<OutlineReport, pto::impl::OutlineReportPassBase> {
+  void run(ModuleOp module) {
+    if (sinks.report)
+      sinks.report->addProgram(module);
+  }
+};
+
+struct PlanMemory : Stage<PlanMemory, pto::impl::PlanMemoryPassBase> {
+  using Stage::Stage;
+  void configure(const Options &options) {
+    level = options.level;
+    doubleBuffer =
+        options.doubleBuffer && options.insertSync && !options.barrierAllSync;
+  }
+  LogicalResult run(ModuleOp module) {
+    if (level < 3)
+      return planMemory(module, doubleBuffer, sinks.memoryPlan);
+    if (sinks.memoryPlan)
+      *sinks.memoryPlan = describeMemory(module);
+    return success();
+  }
+};
+
+struct InsertSync : Stage<InsertSync, pto::impl::InsertSyncPassBase> {
+  using Stage::Stage;
+  void configure(const Options &options) {
+    eventIds = options.eventIds;
+    explain = options.explainSync;
+  }
+  LogicalResult run(ModuleOp module) {
+    return insertSync(module, {eventIds, explain, sinks.sync});
+  }
+};
+
+struct InsertBarriers
+    : Stage<InsertBarriers, pto::impl::InsertBarriersPassBase> {
+  using Stage::Stage;
+  void configure(const Options &options) { explain = options.explainSync; }
+  LogicalResult run(ModuleOp module) {
+    return insertBarriers(module, {.explain = explain, .record = sinks.sync});
+  }
+};
+
+struct VerifySync : Stage<VerifySync, pto::impl::VerifySyncPassBase> {
+  LogicalResult run(ModuleOp module) { return verifySync(module, sinks.sync); }
+};
+
+struct LowerToEmitC : Stage<LowerToEmitC, pto::impl::LowerToEmitCPassBase> {
+  using Stage::Stage;
+  void configure(const Options &options) {
+    markAllLines = sinks.sourceMap || options.lineDirectives;
+  }
+  LogicalResult run(ModuleOp module) {
+    if (flush)
+      flushScalarStores(module);
+    if (sinks.warnings)
+      sinks.warnings->attachTo(module);
+    return lowerToEmitC(module, markAllLines, sinks.discarded);
+  }
+  void skipFlush() { flush = false; }
+};
+
+struct EmitCpp : Stage<EmitCpp, pto::impl::EmitCppPassBase> {
+  using Stage::Stage;
+  void configure(const Options &options) {
+    nameHints = options.nameHints;
+    provenance = options.provenance;
+    lineDirectives = options.lineDirectives;
+  }
+  LogicalResult run(ModuleOp module) {
+    std::string own;
+    LogicalResult result = emitCpp(
+        module, {nameHints, provenance, lineDirectives, sinks.sourceMap},
+        sinks.code ? *sinks.code : own);
+    if (!sinks.code)
+      llvm::outs() << own;
+    return result;
+  }
+};
+
+struct Entry {
+  bool (*isEnabled)(const Options &);
+  std::unique_ptr<Pass> (*create)(const Options &, const Sinks &);
+};
+
 } // namespace
 
-std::unique_ptr<Pass> pto::createStagePass(const Stage &stage, Job &job) {
-  return std::make_unique<StagePass>(stage, job);
+template <typename Self>
+static std::unique_ptr<Pass> create(const Options &options,
+                                    const Sinks &sinks) {
+  auto pass = std::make_unique<Self>();
+  pass->sinks = sinks;
+  pass->configure(options);
+  return pass;
 }
 
-void pto::registerDialects(DialectRegistry &registry, bool withAllOps) {
-  if (withAllOps)
-    registry.addExtension(
-        +[](MLIRContext *, PTODialect *dialect) { dialect->addAllOps(); });
-  registry.insert<PTODialect, arith::ArithDialect, cf::ControlFlowDialect,
-                  emitc::EmitCDialect, func::FuncDialect, math::MathDialect,
-                  scf::SCFDialect>();
+template <template <typename> class Base, auto Function>
+static constexpr auto plain = create<Plain<Base, Function>>;
+
+static bool always(const Options &) { return true; }
+static bool onRequest(const Options &) { return false; }
+static bool emitsCpp(const Options &options) { return !options.emitIR; }
+
+static constexpr Entry stages[] = {
+    {always, plain<pto::impl::CheckAttributesPassBase, checkAttributes>},
+    {always, create<SelectChip>},
+    {always, plain<pto::impl::FoldConstantsPassBase, foldConstants>},
+    {always, plain<pto::impl::CheckOpsPassBase, checkOps>},
+    {always, plain<pto::impl::CheckProgramPassBase, checkProgram>},
+    {always, create<CheckAddresses>},
+    {always, plain<pto::impl::NormalisePipesPassBase, normalisePipes>},
+    {always, create<InferLayouts>},
+    {always, plain<pto::impl::CheckLayoutsPassBase, checkLayouts>},
+    {always, plain<pto::impl::NormaliseMovesPassBase, normaliseMoves>},
+    {always, plain<pto::impl::InferSectionsPassBase, inferSections>},
+    {always, create<AddScratch>},
+    {[](const Options &o) { return o.report; }, create<OutlineReport>},
+    {[](const Options &o) {
+       return o.level < 3 || o.printMemoryPlan || o.report;
+     },
+     create<PlanMemory>},
+    {always, plain<pto::impl::ResolveBuffersPassBase, resolveBuffers>},
+    {[](const Options &o) { return o.insertSync && !o.barrierAllSync; },
+     create<InsertSync>},
+    {[](const Options &o) { return o.barrierAllSync; }, create<InsertBarriers>},
+    {emitsCpp, plain<pto::impl::FlushScalarStoresPassBase, flushScalarStores>},
+    {[](const Options &o) { return o.verifySync; }, create<VerifySync>},
+    {emitsCpp, create<LowerToEmitC>},
+    {emitsCpp, create<EmitCpp>},
+
+    {onRequest, plain<pto::impl::LegaliseScalarsPassBase, legaliseScalars>},
+    {onRequest, plain<pto::impl::CopyHandlesPassBase, copyHandles>},
+    {onRequest, plain<pto::impl::PrintHandlesPassBase, printHandles>},
+    {onRequest, plain<pto::impl::PrintRangesPassBase, printRanges>},
+    {onRequest, plain<pto::impl::PrintFootprintsPassBase, printFootprints>},
+    {onRequest, plain<pto::impl::PrintDistancesPassBase, printDistances>},
+    {onRequest, plain<pto::impl::PrintLivenessPassBase, printLiveness>},
+};
+
+void pto::buildPipeline(OpPassManager &passes, const Options &options,
+                        const Sinks &sinks) {
+  for (const Entry &stage : stages) {
+    if (!stage.isEnabled(options))
+      continue;
+    std::unique_ptr<Pass> pass = stage.create(options, sinks);
+    if (auto *lowering = dyn_cast<LowerToEmitC::Generated>(pass.get()))
+      static_cast<LowerToEmitC *>(lowering)->skipFlush();
+    passes.addPass(std::move(pass));
+  }
+}
+
+void pto::registerPasses(const Options &defaults, const Sinks &sinks) {
+  for (const Entry &stage : stages)
+    registerPass([&, sinks] { return stage.create(defaults, sinks); });
 }

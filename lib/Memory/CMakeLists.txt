@@ -1,12 +1,9 @@
 pto_library(PTOMemory
+  AliasGroups.cpp
   Describe.cpp
   DoubleBuffers.cpp
-  Effects.cpp
-  Liveness.cpp
-  Placement.cpp
+  Packing.cpp
   Planner.cpp
-  Spans.cpp
-  Ties.cpp
-  LINKS PTOAnalysis PTONaming)
+  LINKS PTOTransforms)
 # Clang warns inside libstdc++ 12's std::stable_sort.
 target_compile_options(PTOMemory PRIVATE -Wno-deprecated-declarations)

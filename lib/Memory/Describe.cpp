@@ -2,7 +2,8 @@
 
 #include "Describe.h"
 
-#include "Placement.h"
+#include "Packing.h"
+#include "pto/Analysis/CallGraph.h"
 #include "pto/Dialect/Attributes.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -29,10 +30,7 @@ FunctionPlan pto::describeTiles(func::FuncOp function, const Liveness &liveness,
                                 ArrayRef<Buffer> buffers) {
   FunctionPlan plan;
   plan.name = function.getName();
-  // An implicit terminator has the position of the op around it.
-  unsigned line = 0;
-  for (const Liveness::Step &step : liveness.steps)
-    plan.stepLines.push_back(line = std::max(line, getLine(step.op)));
+  plan.stepLines = liveness.getStepLines();
   for (const Buffer &buffer : buffers)
     plan.tiles.push_back({getName(buffer), getLine(buffer.op), buffer.memory,
                           buffer.address, buffer.bytes, buffer.live});
@@ -42,7 +40,7 @@ FunctionPlan pto::describeTiles(func::FuncOp function, const Liveness &liveness,
 MemoryPlan pto::describeMemory(ModuleOp module) {
   MemoryPlan plan;
   const Chip &chip = getChip(module);
-  for (auto function : module.getOps<func::FuncOp>()) {
+  for (auto function : getCalleesFirst(module)) {
     if (function.isExternal())
       continue;
     Liveness liveness(function, TiedParameters());
@@ -67,7 +65,7 @@ MemoryPlan pto::describeMemory(ModuleOp module) {
 }
 
 static void print(const FunctionPlan &plan, raw_ostream &os) {
-  auto spell = [](Memory memory) { return modes::MemoryMode[memory].spelling; };
+  auto spell = [](Memory memory) { return enums::MemoryMode[memory].spelling; };
   os << "memory plan of @" << plan.name << "\n";
   for (const MemoryUse &use : plan.memories)
     os << llvm::formatv(

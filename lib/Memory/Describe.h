@@ -3,7 +3,7 @@
 #ifndef PTO_MEMORY_DESCRIBE_H
 #define PTO_MEMORY_DESCRIBE_H
 
-#include "Liveness.h"
+#include "pto/Memory/MemoryPlan.h"
 
 namespace mlir::pto {
 

@@ -4,10 +4,10 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "pto/Analysis/Ranges.h"
-#include "pto/Analysis/Trips.h"
 #include "pto/Dialect/HandleOps.h"
-#include "pto/Naming/Markers.h"
+#include "pto/Dialect/Scalars.h"
+#include "pto/Naming/Hints.h"
+#include "pto/Transforms/Trips.h"
 
 #include <numeric>
 
@@ -101,14 +101,11 @@ bool pto::chooseDoubleBuffers(MutableArrayRef<Buffer> buffers,
 
 /// 0 and 1 in turn, at the start of the body of `loop`.
 static Value makeSlot(scf::ForOp loop) {
-  auto builder = OpBuilder::atBlockBegin(loop.getBody());
   auto named = [&](StringRef suffix) {
     return deriveLocation(loop, loop.getInductionVar(), suffix);
   };
-  Value trip = buildTripNumber(builder, loop, named("offset"), named("trip"));
-  Value two =
-      arith::ConstantIndexOp::create(builder, builder.getUnknownLoc(), 2);
-  return arith::RemUIOp::create(builder, named("slot"), trip, two);
+  return getPhase(loop, 2, /*isSigned=*/false,
+                  {named("offset"), named("trip"), named("slot")});
 }
 
 void pto::writeDoubleBuffers(ArrayRef<Buffer> buffers) {

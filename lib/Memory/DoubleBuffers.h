@@ -7,7 +7,7 @@
 #ifndef PTO_MEMORY_DOUBLEBUFFERS_H
 #define PTO_MEMORY_DOUBLEBUFFERS_H
 
-#include "Liveness.h"
+#include "pto/Analysis/Liveness.h"
 
 namespace mlir::pto {
 

@@ -6,11 +6,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "AliasGroups.h"
 #include "Describe.h"
 #include "DoubleBuffers.h"
-#include "Placement.h"
-#include "Ties.h"
+#include "Packing.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "pto/Analysis/CallGraph.h"
 #include "pto/Dialect/Attributes.h"
 #include "pto/Dialect/HandleOps.h"
 #include "pto/Dialect/Instruction.h"
@@ -20,14 +21,6 @@
 
 using namespace mlir;
 using namespace mlir::pto;
-
-/// The MX scales of a matrix operand lie at its address divided by this, in a
-/// memory of their own.
-static constexpr int64_t scaleRatio = 16;
-/// SIMT ops take the rest of vec as their cache. A launch must ask for more
-/// than the usual amount.
-static constexpr int64_t usualSimtBytes = 128 * 1024,
-                         mostSimtBytes = 216 * 1024;
 
 namespace {
 struct Function {
@@ -108,7 +101,7 @@ static void checkCarriedTiles(const Liveness &liveness) {
 LogicalResult Planner::analyse(ModuleOp module) {
   TiedParameters tiedParameters;
   DenseMap<StringAttr, Function *> byName;
-  for (auto op : module.getOps<func::FuncOp>()) {
+  for (auto op : getCalleesFirst(module)) {
     if (op.isExternal()) {
       usesLibraryScratch = true;
       continue;
@@ -165,9 +158,9 @@ SmallVector<int64_t, 2> Planner::getCapacities(const Function &function,
   if (memory != Memory::Vec)
     return {ceiling};
   if (function.liveness.usesSimt)
-    return {std::min(ceiling, usualSimtBytes),
-            std::min(ceiling, mostSimtBytes)};
-  if (chip.isA3() && !usesLibraryScratch &&
+    return {std::min(ceiling, chip.simtVecBytes[0]),
+            std::min(ceiling, chip.simtVecBytes[1])};
+  if (chip.hasLibraryScratch && !usesLibraryScratch &&
       ceiling == chip[memory].plannableBytes)
     return {ceiling, chip[memory].bytes};
   return {ceiling};
@@ -279,7 +272,7 @@ bool Planner::plan(Goal goalOfCallees, bool doubles) {
       buffers[scale].live = function.liveness.buffers[scale].live;
       if (!buffers[scale].address)
         buffers[scale].address =
-            buffers[matrix].address.value_or(0) / scaleRatio;
+            buffers[matrix].address.value_or(0) / mxScaleRatio;
     }
     // Nothing touches the bytes of the rest.
     for (Buffer &buffer : buffers)
@@ -290,7 +283,7 @@ bool Planner::plan(Goal goalOfCallees, bool doubles) {
 }
 
 static void reportOverflow(const Function &function, const MemoryUse &use) {
-  StringRef memory = modes::MemoryMode[use.memory].spelling;
+  StringRef memory = enums::MemoryMode[use.memory].spelling;
   InFlightDiagnostic error =
       emitError(function.liveness.steps[use.peakMoment / 2].op->getLoc())
       << memory << " memory overflows: ";
@@ -331,7 +324,7 @@ static void writeAddresses(Function &function, const Chip &chip) {
             builder, builder.getUnknownLoc(), *buffer.address, 64);
       Instruction alloc(buffer.op, chip);
       if (!alloc.operand("addr"))
-        alloc.fill(*alloc.spec().findSlot("addr"), constant);
+        alloc.fill(*alloc.spec().findOperand("addr"), constant);
     }
   }
   writeDoubleBuffers(function.buffers);

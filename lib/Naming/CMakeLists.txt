@@ -1,7 +1,5 @@
 pto_library(PTONaming
+  Hints.cpp
   Identifiers.cpp
-  Markers.cpp
   Origins.cpp
-  PostProcessor.cpp
-  SourceMap.cpp
-  LINKS PTODialect MLIRAsmParser MLIREmitCDialect)
+  LINKS PTODialect MLIRAsmParser)

@@ -12,5 +12,5 @@ file(CONFIGURE OUTPUT Page.inc CONTENT "R\"page(${html})page\"" @ONLY)
 pto_library(PTOReport
   Program.cpp
   Report.cpp
-  LINKS PTODialect)
+  LINKS PTOEmit PTOMemory PTOSync)
 target_include_directories(PTOReport PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -2,8 +2,9 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "pto/Analysis/CallGraph.h"
 #include "pto/Dialect/Attributes.h"
-#include "pto/Dialect/Instruction.h"
+#include "pto/Dialect/SyncInfo.h"
 #include "pto/Report/Report.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -13,7 +14,7 @@ namespace json = llvm::json;
 
 namespace {
 /// Lists the ops of a function in order, and its regions as ranges of them.
-struct Outline {
+struct OpList {
   void addOp(Operation *op);
   void addRegions(Operation *op, unsigned depth);
 
@@ -23,24 +24,20 @@ struct Outline {
 };
 } // namespace
 
-void Outline::addOp(Operation *op) {
+void OpList::addOp(Operation *op) {
   Instruction instruction(op, chip);
   SyncKind kind = instruction ? instruction.sync() : SyncKind::None;
   Pipes pipes = instruction ? instruction.pipes() : Pipes();
-  auto getPipe = [&](unsigned setting) {
-    return instruction.setting(setting).as<Pipe>();
-  };
   json::Object entry;
   if (kind == SyncKind::SetFlag || kind == SyncKind::WaitFlag) {
-    pipes = {getPipe(kind == SyncKind::WaitFlag)};
-    bool hasId = instruction.spec().settings.size() > 2;
-    entry["flag"] = json::Object{
-        {"sets", kind == SyncKind::SetFlag},
-        {"from", int(getPipe(0))},
-        {"to", int(getPipe(1))},
-        {"id", hasId ? json::Value(instruction.setting(2).value()) : "?"}};
+    FlagInfo flag(instruction);
+    pipes = {kind == SyncKind::SetFlag ? flag.from : flag.to};
+    entry["flag"] = json::Object{{"sets", kind == SyncKind::SetFlag},
+                                 {"from", int(flag.from)},
+                                 {"to", int(flag.to)},
+                                 {"id", flag.id ? json::Value(*flag.id) : "?"}};
   } else if (kind == SyncKind::Barrier) {
-    pipes = {getPipe(0)};
+    pipes = {FlagInfo(instruction).from};
     entry["barrier"] = true;
   } else if (pipes.empty() &&
              (kind != SyncKind::None || isa<func::CallOp>(op))) {
@@ -65,7 +62,7 @@ static std::string getLabel(Region &region) {
   return isa<scf::IfOp>(op) ? "else" : isa<scf::WhileOp>(op) ? "do" : "case";
 }
 
-void Outline::addRegions(Operation *op, unsigned depth) {
+void OpList::addRegions(Operation *op, unsigned depth) {
   unsigned line = getTextPosition(op->getLoc()).line;
   if (FileLineColLoc from = getFrontendPosition(op->getLoc()))
     origins.try_emplace(
@@ -93,15 +90,15 @@ void Outline::addRegions(Operation *op, unsigned depth) {
 void Report::addProgram(ModuleOp module) {
   const Chip &target = getChip(module);
   chip = target.name;
-  for (auto function : module.getOps<func::FuncOp>()) {
+  for (auto function : getCalleesFirst(module)) {
     if (function.isExternal())
       continue;
-    Outline outline{target, origins};
-    outline.addRegions(function, 0);
+    OpList list{target, origins};
+    list.addRegions(function, 0);
     functions.push_back(
         json::Object{{"name", function.getName().str()},
                      {"line", getTextPosition(function.getLoc()).line},
-                     {"ops", std::move(outline.ops)},
-                     {"regions", std::move(outline.regions)}});
+                     {"ops", std::move(list.ops)},
+                     {"regions", std::move(list.regions)}});
   }
 }

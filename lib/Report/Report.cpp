@@ -48,7 +48,7 @@ void Report::addDiagnostic(const Diagnostic &diagnostic) {
 static json::Object describe(const PlannedTile &tile) {
   return json::Object{{"name", tile.name},
                       {"line", tile.line},
-                      {"memory", modes::MemoryMode[tile.memory].spelling},
+                      {"memory", enums::MemoryMode[tile.memory].spelling},
                       {"address", tile.address},
                       {"bytes", tile.bytes},
                       {"live", toArray(tile.live, [](Span span) {
@@ -57,7 +57,7 @@ static json::Object describe(const PlannedTile &tile) {
 }
 
 static json::Object describe(const MemoryUse &use) {
-  return json::Object{{"name", modes::MemoryMode[use.memory].spelling},
+  return json::Object{{"name", enums::MemoryMode[use.memory].spelling},
                       {"capacity", use.capacity},
                       {"extent", use.extent},
                       {"peak", use.peak},
@@ -72,6 +72,7 @@ static json::Object describe(const SyncRecord::Ordering &ordering) {
                       {"distance", ordering.distance},
                       {"earlier", toPosition(ordering.earlier)},
                       {"later", toPosition(ordering.later)},
+                      {"subject", toText(ordering.subject)},
                       {"text", toText(ordering.explanation)}};
 }
 
@@ -107,7 +108,7 @@ std::string Report::render(StringRef inputName, StringRef source,
   };
   json::Array pipes;
   for (unsigned pipe = 0; pipe <= numPipes; ++pipe)
-    pipes.push_back(modes::PipeMode[pipe].spelling.substr(strlen("PIPE_")));
+    pipes.push_back(enums::PipeMode[pipe].spelling.substr(strlen("PIPE_")));
 
   json::Object data{{"input", toText(inputName)},
                     {"chip", chip},

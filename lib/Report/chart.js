@@ -151,8 +151,7 @@ class Chart {
       const turn = Math.sign(x2 - x1) * Math.min(4, Math.abs(x2 - x1) / 2);
       const [rise, fall] = [Math.sign(level - y1) * 4, Math.sign(y2 - level) * 4];
       d = `M${x1} ${y1}V${level - rise}q0 ${rise} ${turn} ${rise}H${x2 - turn}q${turn} 0 ${turn} ${fall}V${y2}`;
-      // An explanation begins with the tiles that it protects.
-      const subject = fault ? "race" : arrow.text.includes(": ") ? arrow.text.split(": ")[0] : "";
+      const subject = fault ? "race" : arrow.subject ?? "";
       caption = { x: x2 + 5, y: y2 + (from === to ? side : -side) * 6, fault, text: clip(subject, Math.min(170, 2 * this.columnWidth)) };
     } else {
       return;

@@ -1,11 +1,11 @@
 pto_library(PTOSync
-  EventIds.cpp
-  Insertion.cpp
-  Needs.cpp
-  Outline.cpp
-  Paths.cpp
-  Placement.cpp
-  Referee.cpp
-  Script.cpp
-  Verification.cpp
-  LINKS PTOAnalysis)
+  Insert/Dependences.cpp
+  Insert/EventIds.cpp
+  Insert/Insertion.cpp
+  Insert/Placement.cpp
+  Insert/RegionTree.cpp
+  Verify/PathExplorer.cpp
+  Verify/Paths.cpp
+  Verify/RaceChecker.cpp
+  Verify/Slice.cpp
+  LINKS PTOTransforms)

@@ -1,7 +1,7 @@
 //===- Wording.h - How messages name ops and their operands -----*- C++ -*-===//
 
-#ifndef PTO_LIB_SYNC_WORDING_H
-#define PTO_LIB_SYNC_WORDING_H
+#ifndef PTO_SYNC_WORDING_H
+#define PTO_SYNC_WORDING_H
 
 #include "pto/Analysis/Hazards.h"
 #include "pto/Dialect/Attributes.h"
@@ -46,7 +46,7 @@ inline std::string describe(const Access &earlier, const Access &later,
   if (first.empty() && second.empty())
     return later.bytes->memory == Memory::GM
                ? "global memory"
-               : (modes::MemoryMode[later.bytes->memory].spelling + " memory")
+               : (enums::MemoryMode[later.bytes->memory].spelling + " memory")
                      .str();
   if (first.empty() || second.empty() || first == second)
     return (prefix + (first.empty() ? second : first)).str();
@@ -55,4 +55,4 @@ inline std::string describe(const Access &earlier, const Access &later,
 
 } // namespace mlir::pto::sync
 
-#endif // PTO_LIB_SYNC_WORDING_H
+#endif // PTO_SYNC_WORDING_H

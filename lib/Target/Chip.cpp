@@ -2,7 +2,8 @@
 
 #include "pto/Target/Chip.h"
 
-#include "llvm/ADT/StringSwitch.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -12,33 +13,76 @@ static constexpr MemoryInfo memory(int64_t kib, int64_t alignment,
   return {kib * 1024, (kib - reservedKib) * 1024, alignment};
 }
 
+static constexpr llvm::StringLiteral namesOfA3[] = {"a2", "a2a3"};
+static constexpr llvm::StringLiteral devicesOfA5[] = {"Ascend950",
+                                                      "Ascend910_95"};
+
 // The top 8 KiB of vec is library scratch on A3 and reserved on A5. The matrix
 // buffers are addressed in whole fractals, and quantised stores drop the low
 // seven bits of a scaling address.
 static constexpr Chip chips[] = {
-    {Arch::A3,
-     "a3",
-     {{/*Zero=*/{}, /*GM=*/{}, /*Mat=*/memory(512, 32),
-       /*Left=*/memory(64, 512), /*Right=*/memory(64, 512),
-       /*Acc=*/memory(128, 1024), /*Vec=*/memory(192, 32, 8),
-       /*Bias=*/memory(1, 64), /*Scaling=*/memory(2, 128)}}},
-    {Arch::A5,
-     "a5",
-     {{/*Zero=*/{}, /*GM=*/{}, /*Mat=*/memory(512, 32),
-       /*Left=*/memory(64, 512), /*Right=*/memory(64, 512),
-       /*Acc=*/memory(256, 1024), /*Vec=*/memory(256, 32, 8),
-       /*Bias=*/memory(4, 64), /*Scaling=*/memory(4, 128)}}},
+    {.name = "a3",
+     .aliases = namesOfA3,
+     .devices = {},
+     .library = Library::A3,
+     .memories = {{/*Zero=*/{}, /*GM=*/{}, /*Mat=*/memory(512, 32),
+                   /*Left=*/memory(64, 512), /*Right=*/memory(64, 512),
+                   /*Acc=*/memory(128, 1024), /*Vec=*/memory(192, 32, 8),
+                   /*Bias=*/memory(1, 64), /*Scaling=*/memory(2, 128)}},
+     .ordersVectorPipe = false,
+     .waitsStopCore = true,
+     .hasDirectFifos = false,
+     .hasLibraryScratch = true,
+     .simtVecBytes = {},
+     .hasRowMajorLeft = true,
+     .copiesOnlyRows = false,
+     .loadsColumnsIntoBoxes = false,
+     .hasNarrowFixpipeModes = false},
+    {.name = "a5",
+     .aliases = {},
+     .devices = devicesOfA5,
+     .library = Library::A5,
+     .memories = {{/*Zero=*/{}, /*GM=*/{}, /*Mat=*/memory(512, 32),
+                   /*Left=*/memory(64, 512), /*Right=*/memory(64, 512),
+                   /*Acc=*/memory(256, 1024), /*Vec=*/memory(256, 32, 8),
+                   /*Bias=*/memory(4, 64), /*Scaling=*/memory(4, 128)}},
+     .ordersVectorPipe = true,
+     .waitsStopCore = false,
+     .hasDirectFifos = true,
+     .hasLibraryScratch = false,
+     .simtVecBytes = {128 << 10, 216 << 10},
+     .hasRowMajorLeft = false,
+     .copiesOnlyRows = true,
+     .loadsColumnsIntoBoxes = true,
+     .hasNarrowFixpipeModes = true},
 };
 
 ArrayRef<Chip> Chip::all() { return chips; }
 
-const Chip &Chip::get(Arch arch) { return chips[static_cast<unsigned>(arch)]; }
+const Chip *Chip::find(StringRef name) {
+  auto matches = [&](StringRef own) { return name.equals_insensitive(own); };
+  for (const Chip &chip : chips)
+    if (matches(chip.name) || llvm::any_of(chip.aliases, matches))
+      return &chip;
+  return nullptr;
+}
 
-std::optional<Arch> pto::parseArch(StringRef name) {
-  return llvm::StringSwitch<std::optional<Arch>>(name)
-      .CasesLower({"a2", "a2a3", "a3"}, Arch::A3)
-      .CaseLower("a5", Arch::A5)
-      .Default(std::nullopt);
+const Chip *Chip::findByDevice(StringRef device) {
+  for (const Chip &chip : chips)
+    for (StringRef prefix : chip.devices)
+      if (device.starts_with(prefix))
+        return &chip;
+  return nullptr;
+}
+
+std::string Chip::listNames() {
+  SmallVector<StringRef> names;
+  for (const Chip &chip : chips) {
+    llvm::append_range(names, chip.aliases);
+    names.push_back(chip.name);
+  }
+  StringRef last = names.pop_back_val();
+  return llvm::join(names, ", ") + " or " + last.str();
 }
 
 Pipe pto::getMovePipe(Memory from, Memory to) {

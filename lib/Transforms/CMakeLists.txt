@@ -1,15 +1,17 @@
 pto_library(PTOTransforms
-  CheckAddresses.cpp
-  CheckAttributes.cpp
-  CheckLayouts.cpp
-  CheckProgram.cpp
-  Fixpipe.cpp
+  AddScratch.cpp
+  CopyHandles.cpp
+  Fifo/Expand.cpp
+  Fifo/Fixpipe.cpp
+  Fifo/Pair.cpp
+  Fifo/ResolveBuffers.cpp
+  FlushScalarStores.cpp
+  FoldConstants.cpp
   GenericForm.cpp
-  Layouts.cpp
-  Moves.cpp
-  PairPipes.cpp
-  Pipes.cpp
-  Scalars.cpp
-  Sections.cpp
+  InferLayouts.cpp
+  InferSections.cpp
+  LegaliseScalars.cpp
+  NormaliseMoves.cpp
   SelectChip.cpp
+  Trips.cpp
   LINKS PTOAnalysis PTONaming)

@@ -50,8 +50,8 @@ static LogicalResult flatten(ModuleOp module) {
   return success();
 }
 
-/// Left tiles are row-major on A3 and column-major on A5, whatever the text
-/// says, so that one input serves both.
+/// Left tiles get the chip's layout whatever the text says, so that one input
+/// serves all chips.
 static Type withChipLayout(Type type, const Chip &chip) {
   if (auto multi = dyn_cast<MultiTileBufType>(type))
     return MultiTileBufType::get(
@@ -60,10 +60,10 @@ static Type withChipLayout(Type type, const Chip &chip) {
         multi.getCount());
   auto tile = dyn_cast<TileBufType>(type);
   if (!tile || tile->memory != Memory::Left ||
-      tile->isRowMajor() == chip.isA3())
+      tile->isRowMajor() == chip.hasRowMajorLeft)
     return type;
   TileInfo info = tile.getInfo();
-  info.blayout = chip.isA3() ? BLayout::RowMajor : BLayout::ColMajor;
+  info.blayout = chip.hasRowMajorLeft ? BLayout::RowMajor : BLayout::ColMajor;
   return TileBufType::get(type.getContext(), info);
 }
 
@@ -86,34 +86,22 @@ static void applyChipLayouts(ModuleOp module, const Chip &chip) {
   });
 }
 
-LogicalResult pto::selectChip(ModuleOp module, std::optional<Arch> arch) {
+LogicalResult pto::selectChip(ModuleOp module, const Chip *chip) {
   if (failed(flatten(module)))
     return failure();
-  if (Attribute given = module->getAttr(archAttrName); given && !arch) {
+  if (Attribute given = module->getAttr(archAttrName); given && !chip) {
     auto name = dyn_cast<StringAttr>(given);
-    if (!name || !(arch = parseArch(name)))
-      return module.emitError("expected pto.target_arch to be \"a2a3\", \"a3\" "
-                              "or \"a5\", found ")
-             << given;
+    if (!name || !(chip = Chip::find(name)))
+      return module.emitError("expected pto.target_arch to be ")
+             << Chip::listNames() << ", found " << given;
   }
   if (auto device = module->getAttrOfType<StringAttr>(deviceAttrName);
-      !arch && device &&
-      (device.strref().starts_with("Ascend950") ||
-       device.strref().starts_with("Ascend910_95")))
-    arch = Arch::A5;
-  const Chip &chip = Chip::get(arch.value_or(Arch::A3));
+      !chip && device)
+    chip = Chip::findByDevice(device);
+  if (!chip)
+    chip = &Chip::getDefault();
   module->setAttr(archAttrName,
-                  StringAttr::get(module.getContext(), chip.name));
-  applyChipLayouts(module, chip);
+                  StringAttr::get(module.getContext(), chip->name));
+  applyChipLayouts(module, *chip);
   return success();
-}
-
-LogicalResult pto::verifyOps(ModuleOp module) {
-  const Chip &chip = getChip(module);
-  bool valid = true;
-  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (Instruction instruction{op, chip})
-      valid &= succeeded(instruction.verify());
-  });
-  return success(valid);
 }

@@ -22,7 +22,7 @@ static Options chooseOptions(StringRef text) {
   // The wrong level would stop nearly every input before the later stages.
   options.level = text.contains("addr =") != oneIn(16) ? 3 : 2;
   if (oneIn(4))
-    options.arch = oneIn(4) ? Arch::A3 : Arch::A5;
+    options.chip = Chip::find(oneIn(4) ? "a3" : "a5");
   if (oneIn(4))
     options.eventIds = 1 + random() % numEventIds;
   options.inferLayouts = !oneIn(8);

@@ -4,7 +4,8 @@
 #include "mlir/IR/SymbolTable.h"
 #include "mlir/Tools/mlir-lsp-server/MlirLspServerMain.h"
 #include "pto/Dialect/HandleOps.h"
-#include "pto/Driver/Pipeline.h"
+#include "pto/Dialect/Registration.h"
+#include "pto/Driver/Driver.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
@@ -17,14 +18,13 @@ static void diagnose(ModuleOp document) {
   auto inner = dyn_cast<ModuleOp>(document.getBody()->front());
   OwningOpRef<ModuleOp> copy =
       (inner && !inner->getNextNode() ? inner : document).clone();
-  Job job;
+  Options options;
   copy->walk([&](AllocTileOp alloc) {
     if (alloc.getAddr())
-      job.options.level = 3;
+      options.level = 3;
   });
-  for (const Stage &stage : getStages())
-    if (stage.isEnabled(job.options) && failed(stage.run(*copy, job)))
-      return;
+  Outputs outputs;
+  (void)compile(*copy, options, outputs);
 }
 
 namespace {
@@ -57,6 +57,10 @@ Diagnoser<TopOp>::verifySymbolUses(Operation *op,
 int main(int argc, char **argv) {
   DialectRegistry registry;
   registerDialects(registry);
+  // The verifier would stop at the first broken rule.
+  registry.addExtension(+[](MLIRContext *, PTODialect *dialect) {
+    dialect->verifiesRules = false;
+  });
   registry.addExtension(+[](MLIRContext *context, func::FuncDialect *) {
     ModuleOp::attachInterface<Diagnoser<ModuleOp>>(*context);
     func::FuncOp::attachInterface<Diagnoser<func::FuncOp>>(*context);

@@ -1,4 +1,4 @@
-add_executable(pto-tblgen Examples.cpp Main.cpp Modes.cpp Reference.cpp Rules.cpp Specs.cpp)
+add_executable(pto-tblgen Enums.cpp Examples.cpp Main.cpp Reference.cpp Rules.cpp Specs.cpp)
 target_link_libraries(pto-tblgen PRIVATE LLVMTableGen)
 
 list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)

@@ -38,17 +38,17 @@ getOperandLists(const Record &op,
   std::string text;
   for (StringRef clause : {"", "ins", "outs", "after"}) {
     SmallVector<std::string> values, types;
-    std::vector<const Record *> slots = op.getValueAsListOfDefs("slots");
-    auto *last = find_if(MutableArrayRef(slots), [](const Record *slot) {
-      return slot->getValueAsBit("comesLast");
+    std::vector<const Record *> operands = op.getValueAsListOfDefs("operands");
+    auto *last = find_if(MutableArrayRef(operands), [](const Record *group) {
+      return group->getValueAsBit("comesLast");
     });
-    if (auto *end = slots.data() + slots.size(); last != end)
+    if (auto *end = operands.data() + operands.size(); last != end)
       std::rotate(last, last + 1, end);
-    for (const Record *slot : slots) {
-      OperandText operand = describe(*slot);
-      if (slot->getValueAsString("clause") != clause || !operand)
+    for (const Record *group : operands) {
+      OperandText operand = describe(*group);
+      if (group->getValueAsString("clause") != clause || !operand)
         continue;
-      StringRef label = slot->getValueAsString("label");
+      StringRef label = group->getValueAsString("label");
       if (!label.ends_with("("))
         values.push_back(label.str() + operand->first);
       else if (!values.empty() && StringRef(values.back()).starts_with(label))
@@ -80,10 +80,10 @@ static std::string getType(StringRef sample) {
 /// The arguments of the example, by name.
 static MapVector<StringRef, std::string> getArguments(const Record &op) {
   MapVector<StringRef, std::string> types;
-  for (const Record *slot : op.getValueAsListOfDefs("slots"))
-    if (slot->getValueAsString("arity") != "Optional")
-      types[slot->getValueAsString("name")] =
-          slot->getValueAsDef("kind")->getValueAsString("sample");
+  for (const Record *group : op.getValueAsListOfDefs("operands"))
+    if (group->getValueAsString("arity") != "Optional")
+      types[group->getValueAsString("name")] =
+          group->getValueAsDef("kind")->getValueAsString("sample");
   for (StringRef entry : op.getValueAsListOfStrings("sample"))
     types[entry.split(": ").first] = entry.split(": ").second;
   types.remove_if([](auto &entry) { return entry.second.empty(); });
@@ -98,8 +98,8 @@ std::string getExample(const Record &op, StringRef name, StringRef element) {
     return replaceAll(replaceAll(text, "$name", name), "$T", element) + "\n";
 
   MapVector<StringRef, std::string> arguments = getArguments(op);
-  std::string lists = getOperandLists(op, [&](const Record &slot) {
-    StringRef operand = slot.getValueAsString("name");
+  std::string lists = getOperandLists(op, [&](const Record &group) {
+    StringRef operand = group.getValueAsString("name");
     return arguments.contains(operand)
                ? OperandText({"%" + operand.str(), arguments[operand]})
                : std::nullopt;
@@ -129,7 +129,7 @@ static std::string getCalleePattern(const Record &op) {
   for (const Record *when : op.getValueAsListOfDefs("callWhen"))
     calls.push_back(when->getValueAsString("result"));
   SmallVector<StringRef> callees, match;
-  Regex callee("(^|[.;])(comm::)?([[:alpha:]_][[:alnum:]_]+)[<(]");
+  Regex callee("(^|[.;])(comm::|\\$&)?([[:alpha:]_][[:alnum:]_]+)[<(]");
   for (StringRef call : calls)
     if (callee.match(call, &match))
       callees.push_back(match[3]);

@@ -18,7 +18,7 @@ Generated from the op records by `ninja -C build op-reference`; see
 
 - In a synopsis, `?` marks an optional operand and `...` a list. Each list ends
   with `:` and the types of its operands. Settings go in `{...}` after the lists.
-- In a call, `$x` is the operand or setting `x`. An absent operand is left out,
+- In a call, `$x` is the operand or attribute `x`. An absent operand is left out,
   and so is a trailing template argument that has its default.
 - An op that breaks a rule is refused. A rule marked *warning* is one that the
   language allows to break, but pto-isa does not. A rule on a valid extent
@@ -37,20 +37,20 @@ static StringRef getFamilyTitle(const Record &op) {
 
 static std::string getSynopsis(const Record &op) {
   return "pto." + op.getValueAsString("opName").str() +
-         getOperandLists(op, [](const Record &slot) -> OperandText {
-           StringRef arity = slot.getValueAsString("arity");
-           return {{slot.getValueAsString("name").str() + (arity == "One" ? ""
-                                                           : arity == "Optional"
-                                                               ? "?"
-                                                               : "..."),
+         getOperandLists(op, [](const Record &group) -> OperandText {
+           StringRef arity = group.getValueAsString("arity");
+           return {{group.getValueAsString("name").str() +
+                        (arity == "One"        ? ""
+                         : arity == "Optional" ? "?"
+                                               : "..."),
                     ""}};
          });
 }
 
-static void writeSetting(const Record &setting, raw_ostream &os) {
-  os << "- `" << setting.getValueAsString("key") << "`: ";
-  if (const Record *mode =
-          setting.getRecords().getDef(setting.getValueAsString("modeName"))) {
+static void writeAttribute(const Record &attribute, raw_ostream &os) {
+  os << "- `" << attribute.getValueAsString("key") << "`: ";
+  if (const Record *mode = attribute.getRecords().getDef(
+          attribute.getValueAsString("enumName"))) {
     os << (mode->getValueAsBit("plain")
                ? ""
                : "`#pto<" + mode->getValueAsString("keyword").str() +
@@ -58,11 +58,11 @@ static void writeSetting(const Record &setting, raw_ostream &os) {
     interleaveComma(mode->getValueAsListOfStrings("cases"), os,
                     [&](StringRef choice) { os << choice.split('=').first; });
   } else {
-    os << setting.getValueAsDef("attr")->getValueAsString("summary");
+    os << attribute.getValueAsDef("attr")->getValueAsString("summary");
   }
-  if (StringRef value = setting.getValueAsString("default"); !value.empty())
+  if (StringRef value = attribute.getValueAsString("default"); !value.empty())
     os << "; " << value << " by default";
-  os << (setting.getValueAsBit("required") ? "; required\n" : "\n");
+  os << (attribute.getValueAsBit("required") ? "; required\n" : "\n");
 }
 
 static void writeChip(const Record &op, StringRef chip, raw_ostream &os) {
@@ -98,8 +98,8 @@ static void writeOp(const Record &op, StringMap<StringRef> &opsByRules,
   writeExample(op, os);
   if (op.getValueAsString("syntax").empty())
     os << "- Synopsis: `" << getSynopsis(op) << "`\n";
-  for (const Record *setting : op.getValueAsListOfDefs("settings"))
-    writeSetting(*setting, os);
+  for (const Record *attribute : op.getValueAsListOfDefs("attrs"))
+    writeAttribute(*attribute, os);
   writeChip(op, "a3", os);
   writeChip(op, "a5", os);
   auto writeCall = [&](StringRef call, StringRef condition) {

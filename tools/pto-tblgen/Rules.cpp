@@ -43,7 +43,7 @@ static std::set<std::string> findAll(const Regex &pattern, StringRef text) {
 /// Tests that are true if `condition` needs a figure that is not static.
 static std::string skipUnknown(StringRef condition) {
   Regex figure("[[:alnum:]_]+(\\(op\\))?->valid(Rows|Cols)|"
-               "static[[:alpha:]]+\\([^)]+\\)");
+               "static(Value|Rows|Cols|Elements)\\([^)]+\\)");
   std::string tests;
   for (const std::string &use : findAll(figure, condition))
     tests += "ShapedType::isDynamic(" + use + ") || ";
@@ -54,7 +54,7 @@ static std::string getCheck(const Record &op, const Record &rule,
                             StringRef subject, const Context &context) {
   std::string condition =
       replaceAll(rule.getValueAsString("condition"), "$_", subject);
-  // Members, and words in strings, are not operands or settings.
+  // Members, and words in strings, are not operands or attributes.
   std::set<std::string> words =
       findAll(Regex("[.>\"]?[[:alnum:]_]+"), condition);
   std::string skips;
@@ -65,21 +65,22 @@ static std::string getCheck(const Record &op, const Record &rule,
       if (!words.count(name))
         continue;
       mask |= 1U << index;
-      if (field == "slots" && member->getValueAsString("arity") != "One" &&
+      if (field == "operands" && member->getValueAsString("arity") != "One" &&
           !rule.getValueAsBit("seesAbsence"))
         skips += "!" + name + " || ";
     }
     return mask;
   };
-  unsigned slots = getMentions("slots"), settings = getMentions("settings");
+  unsigned operands = getMentions("operands"),
+           attributes = getMentions("attrs");
   if (words.count("resultType") || words.count("resultTile"))
-    slots |= 1U << 31;
+    operands |= 1U << 31;
   StringRef figure = rule.getValueAsString("figure");
   return formatv(
       "\n      && ({0}{1}({2}) || report(op, {{\"{3}{4}\", {5}, {6}, {7}}{8}))",
       skips, skipUnknown(condition), condition,
       replaceAll(rule.getValueAsString("text"), "$_", subject),
-      context.occasion, slots, settings, context.warns,
+      context.occasion, operands, attributes, context.warns,
       figure.empty() ? "" : ", " + figure.str());
 }
 

@@ -1,10 +1,13 @@
 //===- Specs.cpp - Generates an OpSpec for each op record -----------------===//
 
+#include "Examples.h"
 #include "Rules.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
+#include "llvm/TableGen/Error.h"
 #include "llvm/TableGen/Record.h"
 #include "llvm/TableGen/TableGenBackend.h"
 
@@ -15,15 +18,16 @@ namespace {
 class SpecWriter {
 public:
   SpecWriter(const Record &op, raw_ostream &os)
-      : op(op), os(os), slots(op.getValueAsListOfDefs("slots")),
-        settings(op.getValueAsListOfDefs("settings")) {}
+      : op(op), os(os), operands(op.getValueAsListOfDefs("operands")),
+        attributes(op.getValueAsListOfDefs("attrs")) {}
 
   void write();
 
 private:
-  void writeSlots();
-  void writeSettings();
-  std::string findSlot(StringRef name) const;
+  void writeOperands();
+  void writeAttributes();
+  void checkCall(StringRef call) const;
+  std::string findOperand(StringRef name) const;
   std::string getElements(StringRef chip) const;
   std::string choose(StringRef field, StringRef format) const;
   void writeFunction(StringRef field, StringRef result, StringRef body,
@@ -31,15 +35,15 @@ private:
 
   const Record &op;
   raw_ostream &os;
-  std::vector<const Record *> slots, settings;
+  std::vector<const Record *> operands, attributes;
 };
 } // namespace
 
-void SpecWriter::writeSlots() {
-  os << "static constexpr std::array<SlotSpec, " << slots.size() << "> slotsOf"
-     << op.getName() << " = {{\n";
-  for (const Record *slot : slots) {
-    const Record *kind = slot->getValueAsDef("kind");
+void SpecWriter::writeOperands() {
+  os << "static constexpr std::array<OperandSpec, " << operands.size()
+     << "> operandsOf" << op.getName() << " = {{\n";
+  for (const Record *group : operands) {
+    const Record *kind = group->getValueAsDef("kind");
     std::string build = "nullptr";
     if (StringRef call = kind->getValueAsString("builderCall");
         call.consume_front("$_builder"))
@@ -48,40 +52,66 @@ void SpecWriter::writeSlots() {
     os << formatv(
         "  {{\"{0}\", \"{1}\", \"{2}\", Arity::{3}, {6}, "
         "[](Type type) {{ return {4}; }, {5}},\n",
-        slot->getValueAsString("name"), slot->getValueAsString("clause"),
-        slot->getValueAsString("label"), slot->getValueAsString("arity"),
+        group->getValueAsString("name"), group->getValueAsString("clause"),
+        group->getValueAsString("label"), group->getValueAsString("arity"),
         kind->getValueAsString("test"), build,
-        slot->getValueAsBit("comesLast"));
+        group->getValueAsBit("comesLast"));
   }
   os << "}};\n";
   std::vector<StringRef> former = op.getValueAsListOfStrings("formerOrder");
   os << "static constexpr std::array<unsigned, " << former.size()
      << "> formerOrderOf" << op.getName() << " = {";
-  interleaveComma(former, os, [&](StringRef name) { os << findSlot(name); });
+  interleaveComma(former, os, [&](StringRef name) { os << findOperand(name); });
   os << "};\n";
 }
 
-void SpecWriter::writeSettings() {
-  os << "static constexpr std::array<SettingSpec, " << settings.size()
-     << "> settingsOf" << op.getName() << " = {{\n";
-  for (const Record *setting : settings) {
-    StringRef mode = setting->getValueAsString("modeName");
+void SpecWriter::writeAttributes() {
+  os << "static constexpr std::array<AttrSpec, " << attributes.size()
+     << "> attrsOf" << op.getName() << " = {{\n";
+  for (const Record *attribute : attributes) {
+    StringRef mode = attribute->getValueAsString("enumName");
     os << formatv("  {{\"{0}\", \"{1}\", \"{2}\", {3}{4}, {5}},\n",
-                  setting->getValueAsString("name"),
-                  setting->getValueAsString("key"),
-                  setting->getValueAsString("default"),
-                  mode.empty() ? "nullptr" : "&modes::", mode,
-                  setting->getValueAsBit("actsElsewhere"));
+                  attribute->getValueAsString("name"),
+                  attribute->getValueAsString("key"),
+                  attribute->getValueAsString("default"),
+                  mode.empty() ? "nullptr" : "&enums::", mode,
+                  attribute->getValueAsBit("actsElsewhere"));
   }
   os << "}};\n";
 }
 
-/// The index of a slot; -1 for the empty name.
-std::string SpecWriter::findSlot(StringRef name) const {
-  for (auto [index, slot] : enumerate(slots))
-    if (slot->getValueAsString("name") == name)
+/// The index of an operand; -1 for the empty name.
+std::string SpecWriter::findOperand(StringRef name) const {
+  for (auto [index, group] : enumerate(operands))
+    if (group->getValueAsString("name") == name)
       return std::to_string(index);
-  return name.empty() ? "-1" : ("no_slot_named_" + name).str();
+  if (!name.empty())
+    PrintFatalError(&op, "there is no operand named '" + name + "'");
+  return "-1";
+}
+
+/// Refuses a `$name:form` that lib/Conversion/Calls.cpp would not know.
+void SpecWriter::checkCall(StringRef call) const {
+  static const Regex variable("\\$([[:alnum:]_]*)(:([[:alnum:]_]*))?([#&]?)");
+  for (SmallVector<StringRef> match; variable.match(call, &match);
+       call = call.substr(match[0].end() - call.begin())) {
+    StringRef name = match[1], form = match[3];
+    auto isNamed = [&](const Record *field) {
+      return field->getValueAsString("name") == name;
+    };
+    SmallVector<StringRef> forms = {""};
+    if (any_of(operands, isNamed) ||
+        (name == "result" && !op.getValueAsDag("results")->arg_empty()))
+      forms.append({"type", "element", "bits", "size", "common", "pointer",
+                    "subscripts", "or0", "epilogue"});
+    else if (any_of(attributes, isNamed))
+      forms.append({"always", "int", "hint"});
+    else if (!name.empty() || match[4].empty())
+      PrintFatalError(&op, "the call names '$" + name +
+                               "', which is no operand or attribute");
+    if (!is_contained(forms, form))
+      PrintFatalError(&op, "'$" + name + "' has no form ':" + form + "'");
+  }
 }
 
 std::string SpecWriter::getElements(StringRef chip) const {
@@ -106,57 +136,84 @@ std::string SpecWriter::choose(StringRef field, StringRef format) const {
 
 void SpecWriter::writeFunction(StringRef field, StringRef result,
                                StringRef body, StringRef parameters) {
-  os << formatv("  .{0} = [](const Instruction &op{1}) -> {2} {{\n"
-                "    PTO_RECORD_SCOPE;\n",
-                field, parameters, result);
+  // All on one line, so that the compiler blames the record for a slip.
+  SMLoc at = op.getLoc().front();
+  os << formatv("#line {0} \"{1}\"\n", SrcMgr.FindLineNumber(at),
+                SrcMgr.getMemoryBuffer(SrcMgr.FindBufferContainingLoc(at))
+                    ->getBufferIdentifier());
+  os << formatv(
+      "  .{0} = [](const Instruction &op{1}) -> {2} {{ PTO_RECORD_SCOPE;",
+      field, parameters, result);
   auto declare = [&](ArrayRef<const Record *> records, StringRef accessor) {
     for (auto [index, record] : enumerate(records))
       if (StringRef name = record->getValueAsString("name");
           body.contains(name))
-        os << formatv("    [[maybe_unused]] auto {0} = op.{1}({2});\n", name,
+        os << formatv(" [[maybe_unused]] auto {0} = op.{1}({2});", name,
                       accessor, index);
   };
-  declare(slots, "operand");
-  declare(settings, "setting");
-  os << "    " << body << "\n  },\n";
+  declare(operands, "operand");
+  declare(attributes, "attr");
+  os << " " << replaceAll(body, "\n", " ") << " },\n";
 }
 
 void SpecWriter::write() {
-  writeSlots();
-  writeSettings();
+  writeOperands();
+  writeAttributes();
   std::string apart = "0", flags = "FlagSet()", roles;
   for (StringRef name : op.getValueAsListOfStrings("apart"))
-    apart += " | 1U << " + findSlot(name);
+    apart += " | 1U << " + findOperand(name);
   for (const Record *when : op.getValueAsListOfDefs("ownFlags"))
     flags += formatv(" | ({0} ? {1} : 0)",
                      "bool(" + when->getValueAsString("condition") + ")",
                      when->getValueAsString("result"));
-  for (auto [index, slot] : enumerate(slots))
+  for (auto [index, group] : enumerate(operands))
     roles += formatv("if (which == {0}) return {1}; ", index,
-                     slot->getValueAsString("role"));
+                     group->getValueAsString("role"));
+  checkCall(op.getValueAsString("call"));
+  for (const Record *when : op.getValueAsListOfDefs("callWhen"))
+    checkCall(when->getValueAsString("result"));
   StringRef scratch = op.getValueAsString("scratch");
+  std::vector<StringRef> tied = op.getValueAsListOfStrings("tied");
+  if (!tied.empty() && tied.size() != 2)
+    PrintFatalError(&op, "expected two tied operands, or none");
+  tied.resize(2);
+  StringRef binding = op.getValueAsString("binding");
+  if (op.getValueAsString("bound").empty() != (binding == "None"))
+    PrintFatalError(&op, "expected 'bound' and 'binding' together");
 
   os << formatv("extern constinit const OpSpec specOf{0} = {{\n"
-                "  .slots = slotsOf{0}, .settings = settingsOf{0},\n"
+                "  .operands = operandsOf{0}, .attrs = attrsOf{0},\n"
                 "  .formerOrder = formerOrderOf{0},\n"
-                "  .elements = {{{1}, {2}}, .typed = {3}, .tied = {4},\n"
-                "  .apart = {5}, .ownEventIds = {6}, .sync = SyncKind::{7},\n",
-                op.getName(), getElements("a3"), getElements("a5"),
-                findSlot(op.getValueAsString("typed")),
-                findSlot(op.getValueAsString("tied")), apart,
-                op.getValueAsInt("ownEventIds"), op.getValueAsString("sync"));
-  for (StringRef field : {"keepsLayout", "walksInOrder",
-                          "refusesOtherAttributes", "isMadeByPasses"})
+                "  .elements = {{{{{1}, {2}}},\n",
+                op.getName(), getElements("a3"), getElements("a5"));
+  for (StringRef field : {"typed", "bound", "elementOffset"})
+    os << "  ." << field << " = " << findOperand(op.getValueAsString(field))
+       << ",\n";
+  os << formatv("  .scratch = {0}, .tied = {{{1}, {2}}, .apart = {3},\n"
+                "  .ownEventIds = {4}, .sync = SyncKind::{5},\n"
+                "  .binding = Binding::{6},\n",
+                findOperand(scratch.empty() ? "" : "tmp"), findOperand(tied[0]),
+                findOperand(tied[1]), apart, op.getValueAsInt("ownEventIds"),
+                op.getValueAsString("sync"), binding);
+  for (StringRef field :
+       {"keepsLayout", "walksInOrder", "resizes", "onlyComputes",
+        "holdsAddresses", "isFifoOp", "isMadeByPasses"})
     os << "  ." << field << " = " << op.getValueAsBit(field) << ",\n";
+  auto writeTest = [&](StringRef member, StringRef field) {
+    writeFunction(member, "bool",
+                  ("return bool(" + op.getValueAsString(field) + ");").str());
+  };
+  writeTest("isAtomic", "atomic");
+  for (StringRef field : {"usesSimt", "usesLibraryScratch", "startsWithBarrier",
+                          "needsStaticValidShapes"})
+    writeTest(field, field);
   writeFunction("obeysRules", "bool", "return " + getRuleCode(op) + ";");
   writeFunction("getRole", "Role", roles + "return None;", ", unsigned which");
   writeFunction("getPipes", "Pipes", choose("pipes", "{{{0}}"));
   writeFunction("getOwnFlags", "FlagSet", "return " + flags + ";");
   writeFunction("getScratchType", "TileBufType",
                 ("return " + (scratch.empty() ? "{}" : scratch) + ";").str());
-  writeFunction(
-      "mayOmitScratch", "bool",
-      ("return " + op.getValueAsString("scratchIsOptional") + ";").str());
+  writeTest("mayOmitScratch", "scratchIsOptional");
   writeFunction("getCall", "StringRef", choose("call", "\"{0}\""));
   os << "};\n\n";
 }

@@ -9,8 +9,8 @@
 #define PTO_ANALYSIS_FOOTPRINTS_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "pto/Analysis/Handles.h"
 #include "pto/Analysis/Linear.h"
+#include "pto/Dialect/Handles.h"
 #include "pto/Dialect/Instruction.h"
 
 #include <deque>
@@ -71,13 +71,10 @@ public:
 
   const Footprint &get(Value handle);
   /// All slots in `memory` of a cross-core pipe.
-  const Footprint &getRing(Value pipe, Memory memory);
+  const Footprint &getFifo(Value pipe, Memory memory);
   const Footprint &keep(Footprint footprint) {
     return storage.emplace_back(std::move(footprint));
   }
-
-  /// Whether a pop or an assignment gives `tile` its address.
-  bool isRebound(Value tile) const { return bindings.contains(tile); }
 
 private:
   /// The values without sources that `value` may be, or stand on if `deep`.
@@ -86,7 +83,7 @@ private:
   ArgumentSet findRoots(Value handle);
   Choices findStarts(Value tile, unsigned depth);
   Choices findOwnStarts(Value tile, unsigned depth);
-  Choices findBoundStarts(Operation *binding, Memory memory);
+  Choices findBoundStarts(const Instruction &binding, Memory memory);
   Choices findAddresses(Value address);
   void clipToParent(Value tile, Footprint &footprint);
   Choices getSlots(Value pipe, Memory memory);
@@ -108,8 +105,7 @@ private:
 /// The values that the integer `value`, or the address of a tile, takes in turn
 /// as a loop goes on; just one for a constant.
 std::optional<Choices> findRotation(Value value, LinearForms &forms,
-                                    Handles &handles, const Chip &chip,
-                                    function_ref<bool(Value)> isRebound);
+                                    Handles &handles);
 
 /// Blocks of `unit` bytes at `start` plus multiples of each stride.
 struct Window {
@@ -128,9 +124,6 @@ struct Window {
   /// The bytes that it spans if strides that `period` divides do not count.
   int64_t getWidth(int64_t period = 0) const;
 };
-
-/// Whether nothing can change the valid shape that `tile` was made with.
-bool keepsValidShape(Value tile);
 
 /// The exact shape of `handle`, or of one `element` behind a pointer.
 std::optional<Window> findWindow(Value handle, Value element, bool isTransfer,

@@ -1,7 +1,8 @@
 //===- Hazards.h - Which accesses must keep their order ---------*- C++ -*-===//
 //
-// Tells what each op touches on which pipe, and whether two accesses can meet.
-// It knows nothing of flags: placement and verification both start from here.
+// Tells what each op touches on which pipe, and whether two accesses can
+// overlap. It knows nothing of flags: placement and verification both start
+// from here.
 //
 //===----------------------------------------------------------------------===//
 
@@ -97,11 +98,14 @@ struct FunctionFacts {
   SmallVector<func::FuncOp, 0> callees = {};
   bool isCalled = false, hasFlags = false, hasSections = false,
        hasOpaqueCalls = false;
+  /// Whether a call of it is one op on one pipe, with the effects that it
+  /// declares. It then does not count as called, and need not end idle.
+  bool isOneOp = false;
 };
 
-struct Meeting {
-  /// The fewest iterations apart that two accesses may meet; none if never.
-  std::optional<unsigned> distance;
+struct Distance {
+  /// The fewest iterations apart that two accesses may overlap; none if never.
+  std::optional<unsigned> iterations;
   /// The arguments that must not be negative for that to hold.
   ArgumentSet assumed = 0;
 };
@@ -114,11 +118,11 @@ public:
   ArrayRef<const FunctionFacts *> getFunctions() const { return order; }
   /// Null if `op` touches nothing that can be part of a hazard.
   const Effects *getEffects(Operation *op) const { return effects.lookup(op); }
-  /// Null also for a helper that declares its effects, which counts as one op.
+  /// Null also for a callee that is one op.
   func::FuncOp getCallee(Operation *op) const { return callees.lookup(op); }
   PipeSet getActivePipes() const { return activePipes; }
   /// The pipes whose work `access` may have to wait for.
-  PipeSet getRivals(const Access &access) const;
+  PipeSet getConflictingPipes(const Access &access) const;
   Interval getTrips(Operation *loop) { return strict.forms.getTrips(loop); }
   unsigned getDepth(Block *block) { return strict.forms.getDepth(block); }
 
@@ -127,21 +131,22 @@ public:
     return earlier.bytes->mayOverlap(*later.bytes) &&
            !isHarmless(earlier, later);
   }
-  /// For such a pair: whether they meet as `loop` goes on, or else within one
-  /// iteration of all loops.
-  Meeting findMeeting(const Access &earlier, const Access &later,
-                      Operation *loop);
-  /// The same at a given lag, if the arguments in `natural` are not negative.
-  bool mayMeet(const Access &earlier, const Access &later, Lag lag,
-               ArgumentSet natural = 0);
-  /// A number that divides every distance at which they meet in `loop`.
+  /// For such a pair: whether they overlap as `loop` goes on, or else within
+  /// one iteration of all loops.
+  Distance findDistance(const Access &earlier, const Access &later,
+                        Operation *loop);
+  /// The same at a given lag, if the arguments in `nonNegative` are not
+  /// negative.
+  bool mayOverlap(const Access &earlier, const Access &later, Lag lag,
+                  ArgumentSet nonNegative = 0);
+  /// A number that divides every distance at which they overlap in `loop`.
   unsigned getPeriod(const Access &earlier, const Access &later,
                      Operation *loop);
 
 private:
   /// Addresses under one assumption about the arguments.
-  struct Reading {
-    explicit Reading(bool optimistic) : forms(optimistic) {}
+  struct Assumption {
+    explicit Assumption(bool optimistic) : forms(optimistic) {}
     LinearForms forms;
     DenseMap<const Access *, std::unique_ptr<Window>> windows;
   };
@@ -151,7 +156,6 @@ private:
     SmallVector<Operation *, 0> ops = {};
     /// What a caller must order against.
     SmallVector<Access, 0> summary = {};
-    bool isDescribed = false;
   };
 
   static bool isHarmless(const Access &earlier, const Access &later);
@@ -160,16 +164,16 @@ private:
   void describeHelper(Operation *call, func::FuncOp helper, Effects &result);
   void describeData(const Instruction &instruction, Effects &result);
   void describeSignal(const Instruction &instruction, Effects &result);
-  const Window *getWindow(const Access &access, Reading &reading);
+  const Window *getWindow(const Access &access, Assumption &assumption);
   ArgumentSet getAssumptions(const Access &earlier, const Access &later);
-  bool meet(const Access &earlier, const Access &later, Lag lag,
-            Reading &reading);
+  bool overlap(const Access &earlier, const Access &later, Lag lag,
+               Assumption &assumption);
   std::optional<unsigned> findFirst(const Access &earlier, const Access &later,
-                                    Operation *loop, Reading &reading);
+                                    Operation *loop, Assumption &assumption);
 
   const Chip &chip;
-  Reading strict{false}, optimistic{true};
-  Handles handles;
+  Assumption strict{false}, optimistic{true};
+  Handles handles{chip};
   Footprints footprints;
   llvm::MapVector<Operation *, std::unique_ptr<Body>> bodies;
   SmallVector<const FunctionFacts *> order;

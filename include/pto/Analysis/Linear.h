@@ -2,7 +2,8 @@
 //
 // Describes integer values well enough to bound the difference between two of
 // them, within one loop iteration or some iterations apart. Arithmetic on 64
-// bits is taken not to wrap.
+// bits is taken not to wrap. Presburger sets could not hold the products of
+// unknowns that dynamic strides give.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,24 +11,11 @@
 #define PTO_ANALYSIS_LINEAR_H
 
 #include "mlir/IR/Operation.h"
+#include "pto/Analysis/Interval.h"
 
 #include <map>
 
 namespace mlir::pto {
-
-/// Inclusive bounds; `unbounded` and its negative stand for no bound.
-struct Interval {
-  static constexpr int64_t unbounded = int64_t(1) << 61;
-  int64_t low = -unbounded, high = unbounded;
-
-  static Interval of(int64_t value) { return Interval{1, 1} * value; }
-  bool isPoint() const { return low == high && std::abs(low) < unbounded; }
-  Interval operator+(Interval other) const;
-  Interval operator*(Interval other) const;
-  Interval operator*(int64_t factor) const {
-    return *this * Interval{factor, factor};
-  }
-};
 
 /// A bit per function argument, by position.
 using ArgumentSet = uint64_t;

@@ -4,34 +4,20 @@
 #define PTO_ANALYSIS_RANGES_H
 
 #include "mlir/IR/Operation.h"
+#include "pto/Analysis/Interval.h"
 #include "llvm/ADT/DenseSet.h"
 
 namespace mlir::pto {
 
-/// The width of an integer type; `index` has 64 bits.
-unsigned getIntegerWidth(Type type);
-
-/// The value of an integer constant, read as signed.
-std::optional<int64_t> getConstant(Value value);
-
-/// Inclusive bounds on an integer that is read as signed.
-struct Bounds {
-  int64_t min, max;
-
-  static Bounds of(Type type);
-  bool contains(Bounds other) const {
-    return min <= other.min && other.max <= max;
-  }
-};
-
 /// Bounds for the integers of a function, from one pass in program order.
-/// Values that loops carry are unbounded. MLIR's data-flow solver would take
-/// longer than the rest of the translation.
+/// Unlike `LinearForms` it allows for every wrap, so the lowering may rely on
+/// it. Values that loops carry are unbounded. MLIR's data-flow solver would add
+/// a quarter to the time of a translation.
 class Ranges {
 public:
   explicit Ranges(Operation *function);
 
-  Bounds operator[](Value value) const;
+  Interval operator[](Value value) const;
 
   /// Whether the result of an addition, subtraction or product always fits its
   /// type.
@@ -39,9 +25,9 @@ public:
 
 private:
   void visit(Operation *op);
-  std::optional<Bounds> compute(Operation *op);
+  std::optional<Interval> compute(Operation *op);
 
-  DenseMap<Value, Bounds> bounds;
+  DenseMap<Value, Interval> bounds;
   DenseSet<Operation *> exact;
 };
 

@@ -4,6 +4,7 @@
 #define PTO_DIALECT_ATTRIBUTES_H
 
 #include "pto/Dialect/Instruction.h"
+#include "pto/Dialect/Locations.h"
 
 namespace mlir::pto {
 
@@ -34,18 +35,20 @@ constexpr llvm::StringLiteral microOpRefusal =
 constexpr std::array<llvm::StringLiteral, 4> entryAttrNames = {
     "pto.entry", "pto.kernel", "pto.aicore", "hacc.entry"};
 
-/// Warns that an attribute is ignored. One that looks like a misspelt setting
+/// Warns that an attribute is ignored. One that looks like a misspelt attribute
 /// of `spec` is an error, since the default would give other results.
 LogicalResult reportUnknownAttribute(Location loc, StringRef name,
                                      const OpSpec *spec);
 
 /// The pipe on which a call of `function` is one op, if the function declares
-/// its effects. Its body is then not looked at.
+/// its effects.
 std::optional<Pipe> getHelperPipe(Operation *function);
 /// What such a function does to one parameter; none if that is malformed.
 std::optional<Role> getDeclaredEffect(Operation *function, unsigned parameter);
 
-/// The chip that the module around `op` names; A3 if it names none.
+/// The chip that the module around `op` names; null if it names none.
+const Chip *findChip(Operation *op);
+/// The same, or else the default.
 const Chip &getChip(Operation *op);
 
 /// The core that a section, function or module at or around `op` names.
@@ -55,22 +58,10 @@ std::optional<Core> getCore(Operation *op);
 /// The core of `op` if it is a section.
 std::optional<Core> getSectionCore(Operation *op);
 
-/// Whether the host launches this function.
+/// Whether its signature would allow the host to launch a function.
+bool canBeLaunched(Operation *function);
+/// Whether it does: the function is marked so, or is alone and names no core.
 bool isEntry(Operation *function);
-
-/// How the .pto text spells `value`, such as `%x` or `%pair#1`; empty for a
-/// value that a pass made.
-StringRef getSpelling(Value value);
-
-/// A place in the .pto text; `line` is 0 if it is not known.
-struct TextPosition {
-  StringRef file;
-  unsigned line = 0, column = 0;
-};
-TextPosition getTextPosition(Location loc);
-
-/// The front end's file position within `loc`, or null.
-FileLineColLoc getFrontendPosition(Location loc);
 
 } // namespace mlir::pto
 

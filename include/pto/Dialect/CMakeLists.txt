@@ -1,5 +1,7 @@
-set(families Comm Convert Elementwise Expand Gather Handle Matrix Move Pipe Reduce Scalar Sync
-             WithScalar)
+# The families are the files that AllOps.td includes.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS AllOps.td)
+file(STRINGS AllOps.td families REGEX "^include")
+list(TRANSFORM families REPLACE ".*/(.*)\\.td.*" "\\1")
 
 pto_tablegen(${MLIR_TBLGEN} Dialect.td Dialect.h.inc -gen-dialect-decls)
 pto_tablegen(${MLIR_TBLGEN} Dialect.td Dialect.cpp.inc -gen-dialect-defs)
@@ -9,8 +11,9 @@ pto_tablegen(${MLIR_TBLGEN} Dialect.td Attrs.h.inc -gen-attrdef-decls)
 pto_tablegen(${MLIR_TBLGEN} Dialect.td Attrs.cpp.inc -gen-attrdef-defs)
 pto_tablegen(${MLIR_TBLGEN} Interface.td Interface.h.inc -gen-op-interface-decls)
 pto_tablegen(${MLIR_TBLGEN} Interface.td Interface.cpp.inc -gen-op-interface-defs)
-pto_tablegen(pto-tblgen Modes.td Modes.h.inc -gen-mode-decls)
-pto_tablegen(pto-tblgen Modes.td Modes.cpp.inc -gen-mode-defs)
+pto_tablegen(pto-tblgen Enums.td Enums.h.inc -gen-enum-decls)
+pto_tablegen(pto-tblgen Enums.td Enums.cpp.inc -gen-enum-defs)
+pto_tablegen(pto-tblgen Enums.td Elements.inc -gen-elements)
 
 # Each family has its own header, pto/Dialect/<Family>Ops.h, and compiles alone.
 foreach(family IN LISTS families)

@@ -23,37 +23,37 @@ namespace mlir::pto {
 // Enumerations
 //===----------------------------------------------------------------------===//
 
-struct ModeCase {
+struct EnumCase {
   llvm::StringLiteral spelling;
   llvm::StringLiteral cpp;
   int value;
 };
 
-/// An enumeration from Modes.td.
-struct ModeKind {
+/// An enumeration from Enums.td.
+struct EnumKind {
   llvm::StringLiteral keyword;
-  ArrayRef<ModeCase> cases;
+  ArrayRef<EnumCase> cases;
   /// The enumeration whose values this one shares; usually itself.
-  const ModeKind *family;
+  const EnumKind *family;
   bool plain;
   bool dotted;
 
   /// These return null if there is no such case.
-  const ModeCase *find(StringRef spelling) const;
-  const ModeCase *find(int64_t value) const;
+  const EnumCase *find(StringRef spelling) const;
+  const EnumCase *find(int64_t value) const;
 
   template <typename Enum>
-  const ModeCase &operator[](Enum value) const {
+  const EnumCase &operator[](Enum value) const {
     return *find(static_cast<int64_t>(value));
   }
 };
 
-namespace modes {
-#include "pto/Dialect/Modes.h.inc"
-} // namespace modes
+namespace enums {
+#include "pto/Dialect/Enums.h.inc"
+} // namespace enums
 
 /// The case of `kind` that `attr` names, or null.
-const ModeCase *findCase(const ModeKind &kind, Attribute attr);
+const EnumCase *findCase(const EnumKind &kind, Attribute attr);
 
 enum class BLayout : uint8_t { RowMajor, ColMajor };
 enum class SLayout : uint8_t { NoneBox, RowMajor, ColMajor };
@@ -67,12 +67,11 @@ enum class Layout : uint8_t { ND, DN, NZ, MxAZZ, MxBNN, MxAND };
 
 /// The element types that pto-isa knows. Signless integers count as signed.
 enum class Element : uint8_t {
-  // clang-format off
-  I1, I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64,
-  F8E4M3, F8E5M2, F8E8M0, HiF8, F4E1M2, F4E2M1,
-  // clang-format on
+#define ELEMENT(Name, ...) Name,
+#include "pto/Dialect/Elements.inc"
+  End
 };
-constexpr unsigned numElements = 19;
+constexpr unsigned numElements = unsigned(Element::End);
 
 struct ElementInfo {
   llvm::StringLiteral spelling;

@@ -18,13 +18,23 @@ def PTO_Dialect : Dialect {
 
     std::optional<ParseOpHook> getParseOperationHook(StringRef name) const override;
 
-    /// A new dialect has no ops, since registering them all would take longer
-    /// than parsing a kernel. These add those that are still missing.
+    /// Loads the dialect with only the ops that `text` may hold and those that
+    /// passes make, or adds them. Registering all takes as long as parsing a
+    /// kernel does.
+    static PTODialect *loadFor(StringRef text, MLIRContext *context);
+    /// Adds the ops that `loadFor` left out.
     void addAllOps();
-    /// Adds the ops that `text` may hold, and those that passes make.
-    void addOpsFor(StringRef text);
+
+    /// Whether MLIR's verifier checks the rules of the records. A pipeline that
+    /// runs `checkOps`, which reports more, need not do so twice.
+    bool verifiesRules = true;
 
   private:
+    struct WithoutOps {};
+    PTODialect(MLIRContext *context, WithoutOps);
+    void addTypesAndAttributes();
+    void addOpsFor(StringRef text);
+
     using OpFilter = function_ref<bool(StringRef name, const OpSpec &)>;
     void addOps(OpFilter wanted);
     /// Each family of ops defines its own.
@@ -123,28 +133,28 @@ def PrefetchContextType
 // Attributes
 //===----------------------------------------------------------------------===//
 
-def ModeAttr : AttrDef<PTO_Dialect, "Mode"> {
-  let attrName = "pto.mode";
-  let summary = "One case of an enumeration from Modes.td.";
-  let parameters = (ins "const ModeKind *":$kind, "const ModeCase *":$choice);
+def EnumAttr : AttrDef<PTO_Dialect, "Enum"> {
+  let attrName = "pto.enum";
+  let summary = "One case of an enumeration from Enums.td.";
+  let parameters = (ins "const EnumKind *":$kind, "const EnumCase *":$choice);
   let extraClassDeclaration = [{
     /// The first case of `kind` that has this value.
-    static ModeAttr get(MLIRContext *context, const ModeKind &kind, int value);
+    static EnumAttr get(MLIRContext *context, const EnumKind &kind, int value);
   }];
 }
 
 def EpilogueAttr : AttrDef<PTO_Dialect, "Epilogue"> {
   let mnemonic = "acc_push_epilogue";
   let summary = "How the fixpipe converts an accumulator that is pushed.";
-  let parameters = (ins "ModeAttr":$layout, "ModeAttr":$quant, "ModeAttr":$relu);
+  let parameters = (ins "EnumAttr":$layout, "EnumAttr":$quant, "EnumAttr":$relu);
   let hasCustomAssemblyFormat = 1;
 }
 
 def TileConfigAttr : AttrDef<PTO_Dialect, "TileConfig"> {
   let mnemonic = "tile_buf_config";
   let summary = "The layout fields of a tile, as front ends annotate them.";
-  let parameters = (ins "ModeAttr":$blayout, "ModeAttr":$slayout,
-                        "unsigned":$fractal, "ModeAttr":$pad);
+  let parameters = (ins "EnumAttr":$blayout, "EnumAttr":$slayout,
+                        "unsigned":$fractal, "EnumAttr":$pad);
   let hasCustomAssemblyFormat = 1;
 }
 

@@ -1,7 +1,7 @@
 //===- Instruction.h - An op seen through its record ------------*- C++ -*-===//
 //
-// Passes learn what an op reads, writes and runs on from here, and never list
-// op names. Record.td documents the fields.
+// Passes learn what an op reads, writes and runs on from here, and from
+// Handles.h what it does to a handle. Record.td documents the fields.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,6 +12,7 @@
 
 namespace mlir::pto {
 
+class Handles;
 class Instruction;
 
 enum class Arity : uint8_t { One, Optional, Variadic };
@@ -27,8 +28,17 @@ enum class Role : uint8_t {
   ReadWrite,
   /// Overwrites it with nothing of value.
   Scratch,
-  /// Gives the handle another address, and touches no data.
-  Bind,
+};
+
+/// Where an op puts the handle that it moves.
+enum class Binding : uint8_t {
+  None,
+  /// At its operand `addr`.
+  Address,
+  /// At the next slot of its operand `pipe`.
+  FifoSlot,
+  /// At the MX scales of its operand `src`.
+  Scales,
 };
 
 inline bool reads(Role role) {
@@ -58,6 +68,11 @@ enum class SyncKind : uint8_t {
   Free,
 };
 
+/// Whether it orders the pipes of one core, and so has a `FlagInfo`.
+inline bool isLocalSync(SyncKind kind) {
+  return kind >= SyncKind::SetFlag && kind <= SyncKind::ReleaseToken;
+}
+
 using Pipes = SmallVector<Pipe, 8>;
 
 /// A set of ordered pairs of pipes.
@@ -80,7 +95,7 @@ private:
   uint32_t bits = 0;
 };
 
-struct SlotSpec {
+struct OperandSpec {
   llvm::StringLiteral name, clause, label;
   Arity arity;
   bool comesLast;
@@ -89,48 +104,53 @@ struct SlotSpec {
   Type (*buildType)(Builder &);
 };
 
-struct SettingSpec {
+struct AttrSpec {
   llvm::StringLiteral name, key, defaultSpelling;
-  const ModeKind *mode;
+  const EnumKind *mode;
   bool actsElsewhere;
 };
 
 /// The constant form of an op's record.
 struct OpSpec {
-  ArrayRef<SlotSpec> slots;
-  ArrayRef<SettingSpec> settings;
-  /// Slot indices; empty if the order has not changed.
+  ArrayRef<OperandSpec> operands;
+  ArrayRef<AttrSpec> attrs;
+  /// Operand indices; empty if the order has not changed.
   ArrayRef<unsigned> formerOrder;
-  /// By `Arch`.
-  ElementSet elements[2];
-  /// Slot indices, or -1.
-  int typed, tied;
-  /// A bit per slot.
+  /// By `Library`.
+  std::array<ElementSet, numLibraries> elements;
+  /// Operand indices, or -1.
+  int typed, bound, elementOffset, scratch;
+  std::array<int, 2> tied;
+  /// A bit per operand.
   unsigned apart;
   unsigned ownEventIds;
   SyncKind sync;
-  bool keepsLayout;
-  bool walksInOrder;
-  bool refusesOtherAttributes;
-  bool isMadeByPasses;
+  Binding binding;
+  bool keepsLayout, walksInOrder, resizes, onlyComputes, holdsAddresses,
+      isFifoOp, isMadeByPasses;
+  bool (*isAtomic)(const Instruction &);
+  bool (*usesSimt)(const Instruction &);
+  bool (*usesLibraryScratch)(const Instruction &);
+  bool (*startsWithBarrier)(const Instruction &);
+  bool (*needsStaticValidShapes)(const Instruction &);
   bool (*obeysRules)(const Instruction &);
-  Role (*getRole)(const Instruction &, unsigned slot);
+  Role (*getRole)(const Instruction &, unsigned index);
   Pipes (*getPipes)(const Instruction &);
   FlagSet (*getOwnFlags)(const Instruction &);
   TileBufType (*getScratchType)(const Instruction &);
   bool (*mayOmitScratch)(const Instruction &);
   StringRef (*getCall)(const Instruction &);
 
-  std::optional<unsigned> findSlot(StringRef name) const;
+  std::optional<unsigned> findOperand(StringRef name) const;
   /// By its name or its key.
-  std::optional<unsigned> findSetting(StringRef name) const;
+  std::optional<unsigned> findAttr(StringRef name) const;
 };
 
-/// The values in one slot of an op; false if there are none. The accessors
+/// The values in one operand of an op; false if there are none. The accessors
 /// look at the first.
 class Operand {
 public:
-  Operand(const SlotSpec &spec, OperandRange range)
+  Operand(const OperandSpec &spec, OperandRange range)
       : spec(&spec), range(range) {}
 
   explicit operator bool() const { return !range.empty(); }
@@ -152,22 +172,22 @@ public:
   }
 
 private:
-  const SlotSpec *spec;
+  const OperandSpec *spec;
   OperandRange range;
 };
 
 /// One attribute of an op; false if it is absent or has its default value.
-class Setting {
+class AttrValue {
 public:
-  Setting(const SettingSpec &spec, Attribute attr) : spec(&spec), given(attr) {}
+  AttrValue(const AttrSpec &spec, Attribute attr) : spec(&spec), given(attr) {}
 
   explicit operator bool() const;
   StringRef name() const { return spec->key; }
-  Attribute attr() const { return given; }
+  Attribute get() const { return given; }
   /// Whether it is given or has a default.
   bool hasValue() const { return given || !spec->defaultSpelling.empty(); }
   /// The case of an enumeration; null if it has no value.
-  const ModeCase *choice() const;
+  const EnumCase *choice() const;
   /// A number, a switch as 0 or 1, or the value of a case; 0 if it has none.
   int64_t value() const;
   template <typename Enum>
@@ -181,7 +201,7 @@ public:
   bool operator==(StringRef spelling) const;
 
 private:
-  const SettingSpec *spec;
+  const AttrSpec *spec;
   Attribute given;
 };
 
@@ -191,42 +211,59 @@ bool isWellShaped(TileBufType tile);
 /// A pto op on a chip; false for ops of other dialects.
 class Instruction {
 public:
-  Instruction(Operation *op, const Chip &chip)
+  /// Rules and calls that depend on addresses ask `handles`, if it is given,
+  /// and else work them out anew.
+  Instruction(Operation *op, const Chip &chip, Handles *handles = nullptr)
       : op(dyn_cast<SpecOpInterface>(op)),
-        opSpec(this->op ? &this->op.getSpec() : nullptr), target(&chip) {}
+        opSpec(this->op ? &this->op.getSpec() : nullptr), target(&chip),
+        model(handles) {}
 
   explicit operator bool() const { return opSpec; }
   Operation *getOperation() const { return op; }
   Operation *operator->() const { return op; }
   const OpSpec &spec() const { return *opSpec; }
   const Chip &chip() const { return *target; }
+  Handles *handles() const { return model; }
 
-  unsigned numSlots() const { return opSpec->slots.size(); }
-  Operand operand(unsigned slot) const {
-    return {opSpec->slots[slot], op.getODSOperands(slot)};
+  unsigned numOperands() const { return opSpec->operands.size(); }
+  Operand operand(unsigned index) const {
+    assert(index < numOperands() && "the record has no such operand");
+    return {opSpec->operands[index], op.getODSOperands(index)};
   }
   Operand operand(StringRef name) const;
-  Setting setting(unsigned index) const;
-  Setting setting(StringRef name) const;
+  AttrValue attr(unsigned index) const;
+  AttrValue attr(StringRef name) const;
 
-  Role role(unsigned slot) const { return opSpec->getRole(*this, slot); }
+  Role role(unsigned index) const { return opSpec->getRole(*this, index); }
   Pipes pipes() const { return opSpec->getPipes(*this); }
   FlagSet ownFlags() const { return opSpec->getOwnFlags(*this); }
   SyncKind sync() const { return opSpec->sync; }
+  /// The handle that it moves; null if there is none.
+  Value getBound() const {
+    return opSpec->bound < 0 ? Value() : operand(opSpec->bound).value();
+  }
+  /// The first operand that it writes, scratch aside; null if there is none.
+  Value getDestination() const;
 
-  /// Puts a value into an empty optional slot.
-  void fill(unsigned slot, Value value) const;
+  /// Puts a value into an empty optional operand.
+  void fill(unsigned index, Value value) const;
 
+  enum class Report : uint8_t { Nothing, Errors, Everything };
   /// Checks the op against its record and the chip.
-  LogicalResult verify() const;
-  /// Reports an error at the op, and returns false.
-  bool fail(const Twine &message) const;
+  LogicalResult verify(Report wanted = Report::Everything) const;
+  /// What the check in progress reports.
+  Report getReporting() const { return reporting; }
 
 private:
   mutable SpecOpInterface op;
   const OpSpec *opSpec;
   const Chip *target;
+  Handles *model;
+  Report reporting = Report::Everything;
 };
+
+/// Whether `op` obeys its record on any chip. It reports nothing.
+bool isValidOnSomeChip(Operation *op);
 
 } // namespace mlir::pto
 

@@ -10,8 +10,8 @@ def SpecOpInterface : OpInterface<"SpecOpInterface"> {
   let description = "Reaches the constant spec generated from an op's record.";
   let methods = [
     InterfaceMethod<"", "const ::mlir::pto::OpSpec &", "getSpec">,
-    InterfaceMethod<"The values in one operand slot.", "::mlir::OperandRange",
-                    "getODSOperands", (ins "unsigned":$slot)>
+    InterfaceMethod<"The values in one group of operands.", "::mlir::OperandRange",
+                    "getODSOperands", (ins "unsigned":$index)>
   ];
 }
 

@@ -1,7 +1,7 @@
 //===- Record.td - What the record of an op holds -------------------------===//
 //
 // mlir-tblgen makes the op class from a record, and pto-tblgen its OpSpec.
-// Fields of type `code` are C++ expressions in which each operand and setting
+// Fields of type `code` are C++ expressions in which each operand and attribute
 // is a variable (see Instruction.h), beside `op`, `chip`, `a3` and `a5`.
 //
 //===----------------------------------------------------------------------===//
@@ -12,7 +12,7 @@
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "pto/Dialect/Dialect.td"
 include "pto/Dialect/Interface.td"
-include "pto/Dialect/Modes.td"
+include "pto/Dialect/Enums.td"
 include "pto/Dialect/Rules.td"
 
 //===----------------------------------------------------------------------===//
@@ -20,65 +20,65 @@ include "pto/Dialect/Rules.td"
 //===----------------------------------------------------------------------===//
 
 // A set of types; `check` is a C++ expression of `type`.
-class Kind<code check, string text>
+class TypeSet<code check, string text>
     : Type<CPred<"[](::mlir::Type type) { return " # check # "; }($_self)">, text> {
   code test = check;
   // One of them, for examples.
   string sample = "";
 }
-class KindOf<string classes, string text> : Kind<"isa<" # classes # ">(type)", text>;
+class TypeOf<string classes, string text> : TypeSet<"isa<" # classes # ">(type)", text>;
 
-def Tile : KindOf<"TileBufType", "a tile"> { let sample = "vec, 32x64x$T"; }
-def MultiTile : KindOf<"MultiTileBufType", "a multi-buffer">;
-def View : KindOf<"ViewType", "a tensor view"> { let sample = "32x64x$T"; }
-def TileOrView : KindOf<"TileBufType, ViewType", "a tile or a tensor view"> {
+def Tile : TypeOf<"TileBufType", "a tile"> { let sample = "vec, 32x64x$T"; }
+def MultiTile : TypeOf<"MultiTileBufType", "a multi-buffer">;
+def View : TypeOf<"ViewType", "a tensor view"> { let sample = "32x64x$T"; }
+def TileOrView : TypeOf<"TileBufType, ViewType", "a tile or a tensor view"> {
   let sample = "vec, 32x64x$T";
 }
-def Pointer : Kind<"isPointer(type)", "a pointer"> { let sample = "!pto.ptr<$T>"; }
-def PointerOrView : Kind<"isPointer(type) || isa<ViewType>(type)", "a pointer or a tensor view">;
-def Scalar : Kind<"type.isIntOrIndexOrFloat()", "an integer or a float"> { let sample = "$T"; }
-def Integer : Kind<"type.isIntOrIndex()", "an integer"> { let sample = "i32"; }
-def Offset : Kind<"type.isIntOrIndex() && !type.isInteger(1)", "an integer of several bits"> {
+def Pointer : TypeSet<"isPointer(type)", "a pointer"> { let sample = "!pto.ptr<$T>"; }
+def PointerOrView : TypeSet<"isPointer(type) || isa<ViewType>(type)", "a pointer or a tensor view">;
+def Scalar : TypeSet<"type.isIntOrIndexOrFloat()", "an integer or a float"> { let sample = "$T"; }
+def Integer : TypeSet<"type.isIntOrIndex()", "an integer"> { let sample = "i32"; }
+def Offset : TypeSet<"type.isIntOrIndex() && !type.isInteger(1)", "an integer of several bits"> {
   let sample = "index";
 }
-def Anything : Kind<"bool(type)", "any type">;
-def Idx : Kind<"type.isIndex()", "index">, BuildableType<"$_builder.getIndexType()"> {
+def Anything : TypeSet<"bool(type)", "any type">;
+def Idx : TypeSet<"type.isIndex()", "index">, BuildableType<"$_builder.getIndexType()"> {
   let sample = "index";
 }
-def Int32 : Kind<"type.isInteger(32)", "i32">, BuildableType<"$_builder.getI32Type()"> {
+def Int32 : TypeSet<"type.isInteger(32)", "i32">, BuildableType<"$_builder.getI32Type()"> {
   let sample = "i32";
 }
-def Int64 : Kind<"type.isInteger(64)", "i64">, BuildableType<"$_builder.getI64Type()"> {
+def Int64 : TypeSet<"type.isInteger(64)", "i64">, BuildableType<"$_builder.getI64Type()"> {
   let sample = "i64";
 }
 
-class Slot<string slotName, Kind slotKind, code slotRole, string slotClause = "ins",
-           string slotArity = "One", string slotLabel = ""> {
-  string name = slotName;
-  Kind kind = slotKind;
+class OperandField<string operandName, TypeSet operandKind, code operandRole, string operandClause = "ins",
+           string operandArity = "One", string operandLabel = ""> {
+  string name = operandName;
+  TypeSet kind = operandKind;
   // What the op does to the bytes behind the operand: a `Role`.
-  code role = slotRole;
+  code role = operandRole;
   // The list that holds it: `ins(...)`, `outs(...)`, "" for bare `(...)`, or
-  // "after" for a labelled operand that follows the settings.
-  string clause = slotClause;
-  string arity = slotArity;
+  // "after" for a labelled operand that follows the attributes.
+  string clause = operandClause;
+  string arity = operandArity;
   // Text before it, as in `fp %x`, `name = %x` or `buf(%x)`.
-  string label = slotLabel;
+  string label = operandLabel;
   // Whether the text has it at the end of its list, wherever generic form has it.
   bit comesLast = false;
 }
-class In<string name, Kind kind = Tile, code role = "Read"> : Slot<name, kind, role>;
-class Out<string name = "dst", Kind kind = Tile, code role = "Write">
-    : Slot<name, kind, role, "outs">;
-class Val<string name, Kind kind = Scalar> : Slot<name, kind, "None">;
-class Param<string name, Kind kind, code role = "None"> : Slot<name, kind, role, "">;
-class Maybe<Slot s> : Slot<s.name, s.kind, s.role, s.clause, "Optional", s.label>;
-class Many<Slot s> : Slot<s.name, s.kind, s.role, s.clause, "Variadic", s.label>;
-class Labelled<string label, Slot s>
-    : Slot<s.name, s.kind, s.role, s.clause, s.arity, label>;
-class Last<Slot s> : Slot<s.name, s.kind, s.role, s.clause, s.arity, s.label> { let comesLast = true; }
-// Written `name = %x : type` after the settings.
-class Trailing<string name, Kind kind> : Slot<name, kind, "None", "after", "Optional", name # " = ">;
+class In<string name, TypeSet kind = Tile, code role = "Read"> : OperandField<name, kind, role>;
+class Out<string name = "dst", TypeSet kind = Tile, code role = "Write">
+    : OperandField<name, kind, role, "outs">;
+class Val<string name, TypeSet kind = Scalar> : OperandField<name, kind, "None">;
+class Param<string name, TypeSet kind, code role = "None"> : OperandField<name, kind, role, "">;
+class Maybe<OperandField s> : OperandField<s.name, s.kind, s.role, s.clause, "Optional", s.label>;
+class Many<OperandField s> : OperandField<s.name, s.kind, s.role, s.clause, "Variadic", s.label>;
+class Labelled<string label, OperandField s>
+    : OperandField<s.name, s.kind, s.role, s.clause, s.arity, label>;
+class Last<OperandField s> : OperandField<s.name, s.kind, s.role, s.clause, s.arity, s.label> { let comesLast = true; }
+// Written `name = %x : type` after the attributes.
+class Trailing<string name, TypeSet kind> : OperandField<name, kind, "None", "after", "Optional", name # " = ">;
 
 // Scratch on both chips, and scratch that A5 ignores.
 def Tmp : Maybe<In<"tmp", Tile, "Scratch">>;
@@ -87,19 +87,19 @@ def TmpOnA3 : Maybe<In<"tmp", Tile, "a3 ? Scratch : None">>;
 defvar BorrowedOnA3 = "a3 && holds(dst, {I32}) ? ReadWrite : Read";
 
 //===----------------------------------------------------------------------===//
-// Settings: the attributes of an op
+// Attributes
 //===----------------------------------------------------------------------===//
 
-// `default` spells the value of an absent setting; "" for none.
-class Setting<string settingName, Attr settingAttr, string settingDefault = ""> {
-  string name = settingName;
+// `default` spells the value of an absent attribute; "" for none.
+class AttrField<string attrName, Attr attrType, string attrDefault = ""> {
+  string name = attrName;
   // Its key in the custom syntax, where the name cannot be.
-  string key = settingName;
-  Attr attr = settingAttr;
-  string default = settingDefault;
-  string modeName = "";
+  string key = attrName;
+  Attr attr = attrType;
+  string default = attrDefault;
+  string enumName = "";
   bit required = false;
-  // A setting that the call does not hold is reported as ignored, unless it acts
+  // An attribute that the call does not hold is reported as ignored, unless it acts
   // in some other way.
   bit actsElsewhere = false;
 }
@@ -108,22 +108,22 @@ class AttrOf<code check, string text> : Attr<CPred<check>, text> {
   let returnType = "::mlir::Attribute";
   let convertFromStorage = "$_self";
 }
-class Choice<string name, Mode mode, string default = "">
-    : Setting<name, AttrOf<"findCase(modes::" # !cast<string>(mode) # ", $_self)",
-                           "a " # mode.keyword # " case">, default> {
-  let modeName = !cast<string>(mode);
+class Choice<string name, Enum enumeration, string default = "">
+    : AttrField<name, AttrOf<"findCase(enums::" # !cast<string>(enumeration) # ", $_self)",
+                           "a " # enumeration.keyword # " case">, default> {
+  let enumName = !cast<string>(enumeration);
 }
 class Number<string name, string default = "">
-    : Setting<name, AttrOf<"isa<IntegerAttr>($_self)", "an integer">, default>;
+    : AttrField<name, AttrOf<"isa<IntegerAttr>($_self)", "an integer">, default>;
 class Switch<string name, string default = "false">
-    : Setting<name, AttrOf<"isa<BoolAttr>($_self)", "true or false">, default>;
-class Required<Setting s> : Setting<s.name, s.attr> {
-  let modeName = s.modeName;
+    : AttrField<name, AttrOf<"isa<BoolAttr>($_self)", "true or false">, default>;
+class Required<AttrField s> : AttrField<s.name, s.attr> {
+  let enumName = s.enumName;
   let key = s.key;
   let required = true;
 }
-class Indirect<Setting s> : Setting<s.name, s.attr, s.default> {
-  let modeName = s.modeName;
+class Indirect<AttrField s> : AttrField<s.name, s.attr, s.default> {
+  let enumName = s.enumName;
   let required = s.required;
   let actsElsewhere = true;
 }
@@ -138,21 +138,16 @@ class When<code test, code value> {
   code result = value;
 }
 
-defvar AnyElement = [eI1, eI8, eU8, eI16, eU16, eI32, eU32, eI64, eU64, eF16, eBF16,
-                     eF32, eF64, eF8E4M3, eF8E5M2, eF8E8M0, eHiF8, eF4E1M2, eF4E2M1];
-
 class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
     : Op<PTO_Dialect, mnemonic> {
   let summary = text;
 
   // In the order of MLIR's generic form.
-  list<Slot> slots = [];
-  list<Setting> settings = [];
-  // Whether an unknown attribute is an error, and not only a warning.
-  bit refusesOtherAttributes = false;
+  list<OperandField> operands = [];
+  list<AttrField> attrs = [];
   // The order that generic form had in release 0.1.0, where it differs.
   list<string> formerOrder = [];
-  // An ODS assembly format; by default, the lists that the slots name.
+  // An ODS assembly format; by default, the lists that the operands name.
   string syntax = "";
 
   // The element types of the operand `typed` on each chip; none if the chip
@@ -180,11 +175,39 @@ class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
   // Its part in synchronisation: a `SyncKind`.
   string sync = "None";
 
+  // Whether it begins with a barrier on all pipes of its own.
+  code startsWithBarrier = "false";
+  // Whether it sets up, uses or serves a cross-core pipe.
+  bit isFifoOp = false;
+
+  // Whether it does nothing but read its operands and give its results, so that
+  // it may go if they are unused. An op that neither does this nor writes, moves
+  // or resizes an operand is taken to touch everything.
+  bit onlyComputes = false;
+  // The handle that it moves, and where to: a `Binding`.
+  string bound = "";
+  string binding = "None";
+  // Whether it changes the valid shape of its tile.
+  bit resizes = false;
+  // The operand that says which one element it touches behind its pointer.
+  string elementOffset = "";
+  // Whether its write to a view commutes with others of its like.
+  code atomic = "false";
+  // Whether later ops may touch its tiles without naming them.
+  bit holdsAddresses = false;
+  // Whether the vector pipe reaches global memory, which takes vec for a cache.
+  code usesSimt = "false";
+  // Whether it may work in the part of vec that the library keeps.
+  code usesLibraryScratch = "false";
+  // Whether the library wants the valid shapes of its vec tiles in their types.
+  code needsStaticValidShapes = "false";
+
   // Operands that no written operand may overlap. Others may, exactly in place.
   list<string> apart = [];
-  // An operand that must share the address of `dst`.
-  string tied = "";
-  // The type of the `tmp` to add if the input has none; null if none is needed.
+  // None, or an operand and the written one whose address it must share.
+  list<string> tied = [];
+  // The type of the operand `tmp` to add if the input has none; null if none is
+  // needed.
   code scratch = "";
   // Whether pto-isa also does the work without it.
   code scratchIsOptional = "false";
@@ -205,25 +228,39 @@ class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
   int exampleLevel = 2;
 
   let arguments = !con(
-      !dag(ins, !foreach(s, slots, !cond(
+      !dag(ins, !foreach(s, operands, !cond(
                !eq(s.arity, "One"): !cast<TypeConstraint>(s.kind),
                !eq(s.arity, "Optional"): !cast<TypeConstraint>(Optional<s.kind>),
                true: !cast<TypeConstraint>(Variadic<s.kind>))),
-           !foreach(s, slots, s.name)),
-      !dag(ins, !foreach(s, settings, !if(s.required, s.attr, OptionalAttr<s.attr>)),
-           !foreach(s, settings, s.name)));
+           !foreach(s, operands, s.name)),
+      !dag(ins, !foreach(s, attrs, !if(s.required, s.attr, OptionalAttr<s.attr>)),
+           !foreach(s, attrs, s.name)));
+  defvar hasRegions = !not(!empty(regions));
+  let hasVerifier = true;
   let traits = !listconcat(
       ownTraits, [SpecOpInterface],
-      !if(!gt(!size(!filter(s, slots, !ne(s.arity, "One"))), 1),
+      !if(hasRegions, [RecursiveMemoryEffects], [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]),
+      !if(!gt(!size(!filter(s, operands, !ne(s.arity, "One"))), 1),
           [AttrSizedOperandSegments], []<Trait>));
   let assemblyFormat = !if(!empty(syntax), ?, syntax);
   let hasCustomAssemblyFormat = !empty(syntax);
 
-  // Only an op that passes create has builders, which take long to compile, and
-  // is registered even if the input does not hold it.
+  // An op that passes create is registered even if the input does not hold it,
+  // and has all of MLIR's builders, which take long to compile. Any other has one:
+  // `create(builder, loc, result types..., operands..., attributes...)`, where null
+  // stands for an optional operand, and attributes may be left out.
   bit isMadeByPasses = false;
   let skipDefaultBuilders = !not(isMadeByPasses);
-  let builders = !if(isMadeByPasses, []<OpBuilder>, [OpBuilder<(ins), "return;">]);
+  defvar resultNames = !foreach(i, !range(!size(results)), "type" # i);
+  let builders = !if(isMadeByPasses, []<OpBuilder>, [OpBuilder<
+      !con(!dag(ins, !foreach(name, resultNames, CArg<"::mlir::Type">), resultNames),
+           !dag(ins, !foreach(s, operands, CArg<!if(!eq(s.arity, "Variadic"), "::llvm::ArrayRef<::mlir::Value>",
+                                                    "::mlir::Value")>),
+                !foreach(s, operands, s.name)),
+           !dag(ins, !foreach(s, attrs, CArg<"::mlir::Attribute", "{}">), !foreach(s, attrs, s.name))),
+      "buildBySpec($_state, getSpec(), {" # !interleave(resultNames, ", ") # "}, {" #
+          !interleave(!foreach(s, operands, s.name), ", ") # "}, {" #
+          !interleave(!foreach(s, attrs, s.name), ", ") # "});">]);
 
   code members = "";
   let extraClassDeclaration = members # [{
@@ -232,68 +269,18 @@ class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
       return specOf}] # NAME # [{;
     }
   }];
-  let extraClassDefinition = !if(!empty(syntax), [{
+  let extraClassDefinition = [{
+    LogicalResult $cppClass::verify() { return verifyBySpec(*this); }
+  }] # !if(hasRegions, "", [{
+    void $cppClass::getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+      getEffectsBySpec(*this, effects);
+    }
+  }]) # !if(!empty(syntax), [{
     ParseResult $cppClass::parse(OpAsmParser &parser, OperationState &state) {
       return parseBySpec(parser, state, getSpec());
     }
     void $cppClass::print(OpAsmPrinter &printer) { printBySpec(printer, *this); }
   }], "");
 }
-
-// An op of the vector pipe that calls the intrinsic named like itself.
-class VectorOp<string mnemonic, string text, string parameters> : PTO_Op<mnemonic, text> {
-  let pipes = "V";
-  let typed = "dst";
-  let kindRules = [InMemory<!foreach(s, !filter(s, slots, !eq(s.kind, Tile)), s.name), ["Vec"]>];
-  let call = !toupper(mnemonic) # parameters;
-}
-
-// Raises to a power. Only A3's floats use the scratch.
-class PowerOp<string mnemonic, string text, list<Slot> sources, list<string> tiles>
-    : VectorOp<mnemonic, text, "<$precisionType>($dst, $" # sources[0].name # ", $" #
-                                   sources[1].name # ", $tmp)"> {
-  defvar usesScratch = "a3 && !dst.elementType().isInteger()";
-  let slots = sources # [Out<>, TmpOnA3];
-  let formerOrder = [sources[0].name, sources[1].name, "tmp", "dst"];
-  let settings = [Choice<"precisionType", PowPrecision, "default">];
-  let a3 = Integers # Floats;
-  let a5 = Numbers;
-  let rules = [
-      Alike<tiles>,
-      OnA3<[Holding<"dst", Floats, [ScratchLikeDst, Disjoint<"dst", tiles # ["tmp"]>]>,
-            Unimplemented<[eF16]>]>,
-      OnA5<[Where<"precisionType", "with high precision", [OneOf<["dst"], AllFloats>]>,
-            Where<"!precisionType", "with default precision", [Unimplemented<[eBF16]>]>]>];
-  let apart = tiles;
-  let ownFlags = [When<"a3", "bothWays(V, S)">];
-  let scratch = usesScratch # " ? scratchLike(dst) : scratchBlock(dst)";
-}
-
-// Two calls, with a barrier between them where the chip needs one.
-class TwoCalls<code condition, string first, string second> {
-  list<When> calls = [When<!if(!empty(condition), "a3", "a3 && " # condition), first # ";pipe_barrier(PIPE_V);" # second>,
-                      When<condition, first # ";" # second>];
-}
-
-// Adds or subtracts `term`, and adds `carry`. pto-isa has these ops only on its
-// simulator, so they take two calls. If dst is the carry, the first call uses it.
-class CarryOp<string mnemonic, string text, string callee, string term, string carry,
-              list<string> tiles, list<When> moreCalls = []> : VectorOp<mnemonic, text, ""> {
-  defvar inPlace = "sharesAddress(dst, " # carry # ")";
-  let a3 = Basic;
-  let a5 = Numbers # Longs;
-  let familyRules = [Alike<tiles>,
-                     Expect<inPlace # " || !overlap(dst, " # carry # ")", "dst to be " # carry # " or apart from it">];
-  let apart = [carry];
-  let walksInOrder = true;
-  defvar usual = TwoCalls<"", callee # "($dst, $src0, $" # term # ")",
-                          "TADD($dst, $dst, $" # carry # ")">.calls;
-  let callWhen = moreCalls # TwoCalls<inPlace, "TADD($dst, $" # carry # ", $src0)",
-                                      callee # "($dst, $dst, $" # term # ")">.calls # [usual[0]];
-  let call = usual[1].result;
-}
-
-// The library waits for the vector pipe, works on the scalar pipe, and resumes.
-class ScalarDetour<code condition = "a3"> : When<condition, "bothWays(V, S)">;
 
 #endif // PTO_DIALECT_RECORD_TD

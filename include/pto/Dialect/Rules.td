@@ -5,14 +5,15 @@
 // lib/Dialect/Rules/Rules.h declares the functions that conditions may call.
 //
 // A rule is skipped if it names an absent operand, or a valid extent or a
-// `static...(operand)` figure that only the running kernel knows.
+// `staticValue`, `staticRows`, `staticCols` or `staticElements` that only the
+// running kernel knows.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef PTO_DIALECT_RULES_TD
 #define PTO_DIALECT_RULES_TD
 
-include "pto/Dialect/Modes.td"
+include "pto/Dialect/Enums.td"
 
 //===----------------------------------------------------------------------===//
 // Kinds of rule

@@ -18,41 +18,18 @@ void printBySpec(OpAsmPrinter &printer, Operation *op);
 OptionalParseResult parseScalarSpelling(OpAsmParser &parser,
                                         OperationState &state);
 
-/// Brings the properties of an op in generic form to the names and the number
-/// of operand groups in `spec`, and reports those that it lacks. Null after an
-/// error.
-Attribute adaptProperties(Attribute properties, const OpSpec &spec,
-                          function_ref<InFlightDiagnostic()> emitError);
-
-/// How the dialect registers an op. MLIR would drop an unknown property without
-/// a word.
-template <typename Op>
-struct CheckedOp : Op {
-  using Op::Op;
-  static TypeID resolveTypeID() { return TypeID::get<Op>(); }
-
-  template <typename Properties>
-  static LogicalResult
-  setPropertiesFromAttr(Properties &properties, Attribute attr,
-                        function_ref<InFlightDiagnostic()> emitError) {
-    attr = adaptProperties(attr, Op::getSpec(), emitError);
-    return attr ? Op::setPropertiesFromAttr(properties, attr, emitError)
-                : failure();
-  }
-};
-
 /// A case of `kind`, bare or quoted, or its number.
-ParseResult parseCase(AsmParser &parser, const ModeKind &kind,
-                      const ModeCase *&result);
+ParseResult parseCase(AsmParser &parser, const EnumKind &kind,
+                      const EnumCase *&result);
 
 // The custom directives of assembly formats.
 
 using ParsedOperand = OpAsmParser::UnresolvedOperand;
 
 /// `<CASE>`, `"CASE"`, or the attribute in full.
-ParseResult parseMode(AsmParser &parser, Attribute &attr, const ModeKind &kind);
-void printMode(AsmPrinter &printer, Operation *, Attribute attr,
-               const ModeKind &kind);
+ParseResult parseEnum(AsmParser &parser, Attribute &attr, const EnumKind &kind);
+void printEnum(AsmPrinter &printer, Operation *, Attribute attr,
+               const EnumKind &kind);
 
 /// A pointer type, with or without `!pto.ptr`.
 ParseResult parsePointer(AsmParser &parser, Type &type);

@@ -12,6 +12,7 @@
 
 namespace mlir {
 class MLIRContext;
+class ModuleOp;
 class PassManager;
 } // namespace mlir
 
@@ -19,7 +20,7 @@ namespace mlir::pto {
 
 struct Options {
   /// By default, the chip that the module names.
-  std::optional<Arch> arch;
+  const Chip *chip = nullptr;
   /// Addresses are planned at levels 1 and 2, and given at level 3.
   unsigned level = 2;
   bool inferLayouts = true;
@@ -62,8 +63,13 @@ struct Outputs {
 /// The stack that a thread which calls `translate` must have: Linux's default.
 constexpr unsigned callerStackBytes = 8 << 20;
 
-/// Translates one input, which a NUL must follow. One `context` can serve many
-/// inputs in turn.
+/// Verifies and translates a module, which it leaves as EmitC, or as far as it
+/// came. Messages go to the handlers of its context.
+LogicalResult compile(ModuleOp module, const Options &options,
+                      Outputs &outputs);
+
+/// Parses and translates one input, which a NUL must follow. One `context` can
+/// serve many inputs in turn.
 LogicalResult translate(llvm::MemoryBufferRef input, MLIRContext &context,
                         const Options &options, Outputs &outputs,
                         raw_ostream &diagnostics);

@@ -1,4 +1,8 @@
-//===- Pipeline.h - The stages of a translation -----------------*- C++ -*-===//
+//===- Pipeline.h - The stages and their order ------------------*- C++ -*-===//
+//
+// A stage reads only the IR and its own options. Passes.td lists them.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef PTO_DRIVER_PIPELINE_H
 #define PTO_DRIVER_PIPELINE_H
@@ -6,48 +10,39 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 #include "pto/Driver/Driver.h"
-#include "pto/Driver/Warnings.h"
 #include "pto/Memory/MemoryPlan.h"
-#include "pto/Naming/Markers.h"
-#include "pto/Naming/SourceMap.h"
-#include "pto/Report/Report.h"
-#include "pto/Sync/Sync.h"
 
 namespace mlir::pto {
 
-/// The state of one translation that is not in the IR.
-struct Job {
-  Options options;
-  Outputs outputs;
-  /// Filled only if it is printed or reported.
-  MemoryPlan memoryPlan = {};
-  Warnings warnings = {};
-  /// What the markers in the EmitC IR stand for.
-  std::vector<Mark> marks = {};
-  /// Filled for a source map or a report.
-  SourceMap sourceMap = {};
-  /// Filled only for a report.
-  SyncRecord sync = {};
-  Report report = {};
+class Report;
+class Warnings;
+struct SourceMap;
+struct SyncRecord;
+
+#define GEN_PASS_DECL
+#include "pto/Driver/Passes.h.inc"
+
+/// Where the stages put what is not IR. What has no place is not made, except
+/// that the C++ then goes to standard output.
+struct Sinks {
+  std::string *code = nullptr;
+  SourceMap *sourceMap = nullptr;
+  MemoryPlan *memoryPlan = nullptr;
+  SyncRecord *sync = nullptr;
+  Report *report = nullptr;
+  /// Those that were given before the lowering, which repeats them in the C++.
+  Warnings *warnings = nullptr;
+  /// Takes the functions that the lowering has replaced.
+  Block *discarded = nullptr;
 };
 
-struct Stage {
-  /// Its option in pto-opt.
-  llvm::StringLiteral name;
-  llvm::StringLiteral summary;
-  bool (*isEnabled)(const Options &);
-  LogicalResult (*run)(ModuleOp, Job &);
-};
+/// Adds the stages that `options` ask for.
+void buildPipeline(OpPassManager &passes, const Options &options,
+                   const Sinks &sinks = {});
 
-/// In the order that they run.
-ArrayRef<Stage> getStages();
-
-/// A pass that runs `stage`; `job` must outlive it.
-std::unique_ptr<Pass> createStagePass(const Stage &stage, Job &job);
-
-/// Registers the dialects that input and output may use. Without all ops, the
-/// caller adds those that it needs to the pto dialect.
-void registerDialects(DialectRegistry &registry, bool withAllOps = true);
+/// Makes every pass known by its name. A pass that is created later takes the
+/// defaults of its options from `defaults`, which must last until then.
+void registerPasses(const Options &defaults, const Sinks &sinks = {});
 
 } // namespace mlir::pto
 

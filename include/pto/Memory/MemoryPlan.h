@@ -9,15 +9,9 @@
 #define PTO_MEMORY_MEMORYPLAN_H
 
 #include "mlir/IR/BuiltinOps.h"
-#include "pto/Target/Chip.h"
+#include "pto/Analysis/Liveness.h"
 
 namespace mlir::pto {
-
-/// Moments of a function, both ends included. Step `n` reads at moment `2n` and
-/// writes at `2n + 1`, so a result may begin where an operand has just ended.
-struct Span {
-  unsigned begin, end;
-};
 
 struct PlannedTile {
   std::string name;
@@ -51,9 +45,9 @@ struct FunctionPlan {
 
 using MemoryPlan = std::vector<FunctionPlan>;
 
-/// Gives every tile and reserved buffer an address. Callees must come before
-/// their callers. `doubleBuffer` lets tiles in loops take spare room for a
-/// second slot. Fills `plan` unless it is null, on overflow too.
+/// Gives every tile and reserved buffer an address. `doubleBuffer` lets tiles
+/// in loops take spare room for a second slot. Fills `plan` unless it is null,
+/// on overflow too.
 LogicalResult planMemory(ModuleOp module, bool doubleBuffer, MemoryPlan *plan);
 
 /// The plan of a module whose addresses are given.

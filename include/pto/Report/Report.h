@@ -8,8 +8,8 @@
 #ifndef PTO_REPORT_REPORT_H
 #define PTO_REPORT_REPORT_H
 
+#include "pto/Emit/SourceMap.h"
 #include "pto/Memory/MemoryPlan.h"
-#include "pto/Naming/SourceMap.h"
 #include "pto/Sync/Sync.h"
 #include "llvm/Support/JSON.h"
 

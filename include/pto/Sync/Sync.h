@@ -27,8 +27,9 @@ struct SyncRecord {
     /// The ops that it keeps in order; null for a barrier before a signal or a
     /// return.
     LocationAttr earlier, later;
-    /// What `--explain-sync` says of it.
-    std::string explanation;
+    /// The tiles that it protects, if any, and what `--explain-sync` says of
+    /// it.
+    std::string subject, explanation;
   };
   /// A fault that verification found.
   struct Finding {

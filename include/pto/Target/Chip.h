@@ -1,6 +1,6 @@
 //===- Chip.h - Facts about each chip ---------------------------*- C++ -*-===//
 //
-// Memories, pipes and event ids of the A2/A3 and A5 chips.
+// Code asks a chip for the fact that it needs, and never which chip it is.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,11 +13,13 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 
 namespace mlir::pto {
 
-enum class Arch : uint8_t { A3, A5 };
+/// The implementations of pto-isa. Op records give their types and rules for
+/// each, as `a3` and `a5`.
+enum class Library : uint8_t { A3, A5 };
+constexpr unsigned numLibraries = 2;
 
 enum class Core : uint8_t { Cube, Vector };
 
@@ -39,12 +41,19 @@ enum class Pipe : uint8_t { S, V, M, MTE1, MTE2, MTE3, FIX, All };
 constexpr unsigned numPipes = 7;
 /// Event ids per ordered pair of pipes.
 constexpr unsigned numEventIds = 8;
-/// The ids of A5's `get_buf` and `rls_buf`.
+/// The ids of `get_buf` and `rls_buf`.
 constexpr unsigned numBufferTokens = 32;
 /// Semaphores shared by a cube core and its vector cores.
 constexpr unsigned numCrossCoreFlags = 16;
 /// The unit of every transfer, and the least alignment of a tile.
 constexpr int64_t blockBytes = 32;
+/// The bytes that the vector unit takes in one step, or repeat.
+constexpr int64_t repeatBytes = 256;
+/// After this many bytes of a vector op, its first result has been written.
+constexpr int64_t vectorPipelineBytes = 16 * repeatBytes;
+/// The MX scales of a matrix operand lie at its address divided by this, in a
+/// memory of their own.
+constexpr int64_t mxScaleRatio = 16;
 
 struct MemoryInfo {
   int64_t bytes = 0;
@@ -54,28 +63,51 @@ struct MemoryInfo {
   int64_t alignment = blockBytes;
 };
 
+/// No field has a default, so a row that leaves one out does not compile.
 struct Chip {
-  Arch arch;
   llvm::StringLiteral name;
+  /// Its other names, and how its `pto.device-spec` begins.
+  ArrayRef<llvm::StringLiteral> aliases, devices;
+  Library library;
   std::array<MemoryInfo, numMemories> memories;
 
-  bool isA3() const { return arch == Arch::A3; }
-  bool isA5() const { return arch == Arch::A5; }
+  /// Whether vector ops need no barrier between them.
+  bool ordersVectorPipe;
+  /// Whether a wait for another core stops all pipes, and not just one.
+  bool waitsStopCore;
+  /// Whether a FIFO can lead straight into the other core's memory. Such a slot
+  /// is in use until it is freed, and reaches one vector core unless it is
+  /// split.
+  bool hasDirectFifos;
+  /// Whether the top of vec is scratch for a few calls, and else free.
+  bool hasLibraryScratch;
+  /// What SIMT ops leave of vec: usually, and if the launch asks for more.
+  std::array<int64_t, 2> simtVecBytes;
+  bool hasRowMajorLeft;
+  /// Whether a copy between vec tiles works only along rows.
+  bool copiesOnlyRows;
+  /// Whether a load can turn a column-major view into column-major boxes.
+  bool loadsColumnsIntoBoxes;
+  /// Whether the fixpipe can give 8-bit floats, and bf16 from integers.
+  bool hasNarrowFixpipeModes;
+
   const MemoryInfo &operator[](Memory memory) const {
     return memories[static_cast<unsigned>(memory)];
   }
 
   /// Whether `pipe` finishes one op's accesses before those of its next.
   bool keepsOrder(Pipe pipe) const {
-    return pipe == Pipe::S || (pipe == Pipe::V && isA5());
+    return pipe == Pipe::S || (pipe == Pipe::V && ordersVectorPipe);
   }
 
   static ArrayRef<Chip> all();
-  static const Chip &get(Arch arch);
+  static const Chip &getDefault() { return all().front(); }
+  /// By a name in any letter case, or by a device; null if there is none.
+  static const Chip *find(StringRef name);
+  static const Chip *findByDevice(StringRef device);
+  /// Every name, for messages: `a2, a2a3, a3 or a5`.
+  static std::string listNames();
 };
-
-/// Accepts `a2`, `a2a3`, `a3` and `a5` in any letter case.
-std::optional<Arch> parseArch(StringRef name);
 
 /// The pipe that copies between two memories.
 Pipe getMovePipe(Memory from, Memory to);

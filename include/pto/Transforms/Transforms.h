@@ -13,8 +13,9 @@
 namespace mlir::pto {
 
 /// Lets arith ops take `ui32` and the like, which MLIR's verifier refuses, by
-/// casting to signless types around them. Runs before that verifier.
-void castSignedness(ModuleOp module);
+/// casting to signless types around them, and turns a `pto.bitcast` of a scalar
+/// into arith's. Runs before that verifier.
+void legaliseScalars(ModuleOp module);
 
 /// Renames the attributes of an op that the text gave in generic form, and
 /// gives it the sizes of its operand groups if they can be told. If only an
@@ -22,26 +23,13 @@ void castSignedness(ModuleOp module);
 /// before MLIR's verifier.
 void upgradeGenericForm(Operation *op);
 
-/// Warns of each attribute that no stage acts on.
-LogicalResult checkAttributes(ModuleOp module);
-
-/// Moves the functions of nested modules to the top, records the chip (`arch`,
-/// else the module's own, else A3), and gives left tiles that chip's layout.
-LogicalResult selectChip(ModuleOp module, std::optional<Arch> arch);
+/// Moves the functions of nested modules to the top, records the chip (`chip`,
+/// else the module's own, else the default), and gives left tiles that chip's
+/// layout.
+LogicalResult selectChip(ModuleOp module, const Chip *chip);
 
 /// Replaces scalar ops on constants by constants, and drops unused ones.
 void foldConstants(ModuleOp module);
-
-/// Checks every op against its record and the chip.
-LogicalResult verifyOps(ModuleOp module);
-
-/// Checks what no single op can: signatures, recursion, loop steps, escaping
-/// objects and windows. Orders functions so that callees come first.
-LogicalResult checkProgram(ModuleOp module);
-
-/// Checks that addresses are given exactly at level 3, and that they fit.
-LogicalResult checkAddresses(ModuleOp module, unsigned level,
-                             bool hasAutomaticSync);
 
 /// Turns the pipe ops of front ends into those that name a pipe by value,
 /// pairs the two ends of each pipe, and gives them their flags.
@@ -50,9 +38,6 @@ LogicalResult normalisePipes(ModuleOp module);
 /// Gives a layout to each view parameter, and if `fromStrides` to each view
 /// that names none.
 void inferLayouts(ModuleOp module, bool fromStrides);
-
-/// Warns of views that do not suit their tiles, and of misshapen parameters.
-LogicalResult checkLayouts(ModuleOp module);
 
 /// Chooses a core for the ops of functions that name none.
 LogicalResult inferSections(ModuleOp module);
@@ -66,6 +51,14 @@ LogicalResult addScratch(ModuleOp module, unsigned level);
 
 /// Replaces reserved buffers by their addresses. Runs after planning.
 LogicalResult resolveBuffers(ModuleOp module);
+
+/// Scalar stores stay in the data cache, so a function that has any to global
+/// memory writes the cache back before it returns.
+void flushScalarStores(ModuleOp module);
+
+/// Puts a `pto.copy_handle` wherever a merge, a return or a call copies a
+/// handle that can change. Run it before MLIR's own passes.
+void copyHandles(ModuleOp module);
 
 } // namespace mlir::pto
 

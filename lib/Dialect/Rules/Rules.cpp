@@ -19,19 +19,22 @@ static void describe(InFlightDiagnostic &message, Operand operand) {
   message << " : " << operand.values().getTypes();
 }
 
-static void describe(InFlightDiagnostic &message, Setting setting) {
-  if (!setting.hasValue())
-    message << "no " << setting.name();
-  else if (const ModeCase *choice = setting.choice())
-    message << setting.name() << " = " << choice->spelling;
-  else if (setting.attr())
-    message << setting.name() << " = " << setting.attr();
+static void describe(InFlightDiagnostic &message, AttrValue attribute) {
+  if (!attribute.hasValue())
+    message << "no " << attribute.name();
+  else if (const EnumCase *choice = attribute.choice())
+    message << attribute.name() << " = " << choice->spelling;
+  else if (attribute.get())
+    message << attribute.name() << " = " << attribute.get();
   else
-    message << "the default " << setting.name();
+    message << "the default " << attribute.name();
 }
 
 bool pto::report(const Instruction &op, Breach breach,
                  std::optional<int64_t> figure) {
+  if (op.getReporting() < (breach.warns ? Instruction::Report::Everything
+                                        : Instruction::Report::Errors))
+    return breach.warns;
   // A diagnostic made from the location alone does not print the op again.
   InFlightDiagnostic message =
       breach.warns ? emitWarning(op->getLoc()) : emitError(op->getLoc());
@@ -39,42 +42,49 @@ bool pto::report(const Instruction &op, Breach breach,
   if (figure)
     message << " (" << *figure << ")";
   StringRef separator = ", found ";
-  for (unsigned slot = 0; slot < op.numSlots(); ++slot)
-    if (breach.slots >> slot & 1)
-      describe(message << std::exchange(separator, " and "), op.operand(slot));
-  for (unsigned index = 0; index < op.spec().settings.size(); ++index)
-    if (breach.settings >> index & 1)
-      describe(message << std::exchange(separator, " and "), op.setting(index));
-  if (breach.slots >> 31)
+  for (unsigned index = 0; index < op.numOperands(); ++index)
+    if (breach.operands >> index & 1)
+      describe(message << std::exchange(separator, " and "), op.operand(index));
+  for (unsigned index = 0; index < op.spec().attrs.size(); ++index)
+    if (breach.attributes >> index & 1)
+      describe(message << std::exchange(separator, " and "), op.attr(index));
+  if (breach.operands >> 31)
     message << separator << "the result " << resultType(op);
   if (breach.warns)
     message << "; pto-isa may refuse the call or compute it wrongly";
   return breach.warns;
 }
 
-/// Warns of each setting that has no effect on the form that `op` takes.
-static void checkSettings(const Instruction &op) {
-  for (auto [index, spec] : llvm::enumerate(op.spec().settings)) {
-    if (spec.actsElsewhere || !op.setting(index))
+/// Warns of each attribute that has no effect on the form that `op` takes.
+static void checkAttributes(const Instruction &op) {
+  for (auto [index, spec] : llvm::enumerate(op.spec().attrs)) {
+    if (spec.actsElsewhere || !op.attr(index))
       continue;
     StringRef call = op.spec().getCall(op);
     if (call.empty() || call.contains(("$" + spec.name).str()))
       continue;
     InFlightDiagnostic message = emitWarning(op->getLoc());
     describe(message << "'" << op->getName() << "' op ignores ",
-             op.setting(index));
+             op.attr(index));
     message << ", since its call on " << op.chip().name << " has no such mode";
   }
 }
 
-LogicalResult Instruction::verify() const {
-  ElementSet allowed = opSpec->elements[unsigned(target->arch)];
-  if (allowed.empty())
-    return success(fail("is not available on " + target->name));
+LogicalResult Instruction::verify(Report wanted) const {
+  Instruction checked = *this;
+  checked.reporting = wanted;
+  ElementSet allowed = opSpec->elements[unsigned(target->library)];
+  if (allowed.empty()) {
+    if (wanted != Report::Nothing)
+      emitError(op->getLoc()) << "'" << op->getName()
+                              << "' op is not available on " << target->name;
+    return failure();
+  }
   if (opSpec->typed < 0 || holds(operand(opSpec->typed), allowed)) {
-    if (!opSpec->obeysRules(*this))
+    if (!opSpec->obeysRules(checked))
       return failure();
-    checkSettings(*this);
+    if (wanted == Report::Everything)
+      checkAttributes(*this);
     return success();
   }
 
@@ -86,7 +96,25 @@ LogicalResult Instruction::verify() const {
                           llvm::join(spellings, ", ") + " on " + target->name)
                              .str();
   return success(
-      report(*this, {expected.c_str(), 1U << opSpec->typed, 0, false}));
+      report(checked, {expected.c_str(), 1U << opSpec->typed, 0, false}));
+}
+
+bool pto::isValidOnSomeChip(Operation *op) {
+  return llvm::any_of(Chip::all(), [&](const Chip &chip) {
+    return succeeded(
+        Instruction(op, chip).verify(Instruction::Report::Nothing));
+  });
+}
+
+bool pto::askHandles(const Instruction &op,
+                     bool (Handles::*question)(Value, Value), Operand a,
+                     Operand b) {
+  if (!a.isTile() || !b.isTile())
+    return false;
+  if (op.handles())
+    return (op.handles()->*question)(a.value(), b.value());
+  Handles own(op.chip());
+  return (own.*question)(a.value(), b.value());
 }
 
 bool pto::holds(Operand operand, ElementSet elements) {
@@ -177,9 +205,9 @@ size_t pto::getRank(Type type) {
   return (array ? array.getShape() : cast<ViewType>(type).getShape()).size();
 }
 
-Type pto::getField(Operand object, Setting path) {
+Type pto::getField(Operand object, AttrValue path) {
   Type type = object.type();
-  for (int64_t index : cast<DenseI64ArrayAttr>(path.attr()).asArrayRef()) {
+  for (int64_t index : cast<DenseI64ArrayAttr>(path.get()).asArrayRef()) {
     auto fields = dyn_cast<StructType>(type);
     if (!fields || uint64_t(index) >= fields.getFields().size())
       return {};
@@ -188,9 +216,9 @@ Type pto::getField(Operand object, Setting path) {
   return type;
 }
 
-std::string pto::getConversions(Setting format) {
+std::string pto::getConversions(AttrValue format) {
   std::string letters;
-  StringRef text = cast<StringAttr>(format.attr());
+  StringRef text = cast<StringAttr>(format.get());
   while (text.contains('%')) {
     text = text.split('%').second;
     if (text.consume_front("%"))

@@ -10,15 +10,17 @@
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "pto/Dialect/Attributes.h"
-#include "pto/Dialect/Instruction.h"
+#include "pto/Dialect/Handles.h"
+#include "pto/Dialect/SyncInfo.h"
 
 namespace mlir::pto {
 
 /// A rule that an op breaks.
 struct Breach {
   const char *expected;
-  /// The operands and settings to show, a bit each; the top slot is the result.
-  unsigned slots, settings;
+  /// The operands and attributes to show, a bit each; the top operand is the
+  /// result.
+  unsigned operands, attributes;
   bool warns;
 };
 
@@ -37,8 +39,6 @@ int64_t width(Operand operand);
 /// The values in one element of a tile: two for 4-bit floats in vec memory.
 int64_t packing(Operand operand);
 
-/// The bytes that the vector unit takes in one step.
-constexpr int64_t repeatBytes = 256;
 inline int64_t perBlock(Operand operand) { return blockBytes / width(operand); }
 inline int64_t perRepeat(Operand operand) {
   return repeatBytes / width(operand);
@@ -96,7 +96,7 @@ inline bool broadcastsRows(Operand column, Operand whole, Operand dst) {
 /// elements of `like`.
 bool areRowsLike(Operand tiles, Operand like);
 /// How many positions a mask pattern has for each that it selects.
-inline int64_t spread(Setting pattern) {
+inline int64_t spread(AttrValue pattern) {
   return 4 / llvm::count(pattern.choice()->spelling, '1');
 }
 /// The columns of all tiles in a variadic operand.
@@ -122,10 +122,14 @@ inline bool startsOnByte(Operand tile, Operand offsets) {
                       });
 }
 
-/// Whether two tiles are known to start at one address.
-bool sharesAddress(Operand a, Operand b);
-/// Whether two tiles are known to have a byte in common.
-bool overlap(Operand a, Operand b);
+/// Records know this as `sharesAddress(a, b)` and `overlap(a, b)`.
+bool askHandles(const Instruction &op, bool (Handles::*question)(Value, Value),
+                Operand a, Operand b);
+
+/// The FIFO that an operand names; empty if it is not made by an op.
+inline FifoInfo getFifo(const Instruction &op, Operand fifo) {
+  return FifoInfo::get(fifo.value(), op.chip()).value_or(FifoInfo{});
+}
 
 //===----------------------------------------------------------------------===//
 // Views and scalars
@@ -142,9 +146,9 @@ bool sameShape(Operand viewA, Operand viewB);
 /// The dimensions of a view or a local array.
 size_t getRank(Type type);
 /// The field of a struct at the end of a path; null if there is none.
-Type getField(Operand object, Setting path);
+Type getField(Operand object, AttrValue path);
 /// The letter of each conversion in a printf format.
-std::string getConversions(Setting format);
+std::string getConversions(AttrValue format);
 bool haveOneType(Operand values);
 int64_t staticValue(Operand integer);
 inline bool isNarrowInteger(Type type) {
@@ -160,7 +164,7 @@ bool isZero(Operand integer);
 inline Type resultType(const Instruction &op) {
   return op->getResult(0).getType();
 }
-/// The result as a tile; of a multi-buffer, one slot.
+/// The result as a tile; of a multi-buffer, one operand.
 TileBufType resultTile(const Instruction &op);
 
 //===----------------------------------------------------------------------===//

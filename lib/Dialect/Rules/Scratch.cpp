@@ -67,7 +67,8 @@ int64_t pto::wrappingScratchBytes(Operand src) {
 
 /// A short row is copied whole to be padded; of a long one, only the last run.
 int64_t pto::sortScratchCols(Operand src, const Chip &chip) {
-  int64_t longest = maxRepeats * 32 / (chip.isA3() ? 1 : width(src));
+  int64_t longest =
+      maxRepeats * 32 / (chip.library == Library::A3 ? 1 : width(src));
   if (src->validCols > longest)
     return 32;
   return roundUp(std::min(mostCols(src), longest), 32);

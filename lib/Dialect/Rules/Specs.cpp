@@ -9,8 +9,17 @@
   using enum Memory;                                                           \
   using enum Role;                                                             \
   [[maybe_unused]] const Chip &chip = op.chip();                               \
-  [[maybe_unused]] bool a3 = chip.isA3(), a5 = chip.isA5()
+  [[maybe_unused]] auto sharesAddress = [&](Operand a, Operand b) {            \
+    return askHandles(op, &Handles::shareAddress, a, b);                       \
+  };                                                                           \
+  [[maybe_unused]] auto overlap = [&](Operand a, Operand b) {                  \
+    return askHandles(op, &Handles::overlap, a, b);                            \
+  };                                                                           \
+  [[maybe_unused]] bool a3 = chip.library == Library::A3,                      \
+                        a5 = chip.library == Library::A5
 
 namespace mlir::pto {
+static_assert(numLibraries == 2,
+              "the records give types, rules and calls for a3 and a5 only");
 #include "pto/Dialect/Specs.cpp.inc"
 } // namespace mlir::pto

@@ -1,6 +1,6 @@
 //===- Comm.td - Communication between devices ----------------------------===//
 
-include "pto/Dialect/Record.td"
+include "pto/Dialect/Families.td"
 
 class Staging<string label, string name> : Labelled<label # "(", Param<name, Tile, "Scratch">>;
 def Source : Param<"src", View, "Read">;
@@ -23,12 +23,12 @@ class StagedOp<string name, string text> : PTO_Op<"comm." # name, text> {
   let keepsLayout = true;
 }
 
-let slots = [Target, Source, Staging<"buf", "ping">, Maybe<Staging<"buf", "pong">>],
+let operands = [Target, Source, Staging<"buf", "ping">, Maybe<Staging<"buf", "pong">>],
     rules = [SameExtents, HasElements<["dst"]>, Stages<"src", ["ping", "pong"]>,
              Each<["dst", "src"], "hasStaticShape($_) || isa<PartitionViewType>($_.type())",
                   "to be a window, or to have a static shape">] in {
 def TPutOp : StagedOp<"tput", "Writes to another device."> {
-  let settings = [Choice<"atomicType", AtomicMode, "atomic_none">];
+  let attrs = [Choice<"atomicType", AtomicMode, "atomic_none">];
   let call = "comm::TPUT<$atomicType>($dst, $src, $ping, $pong)";
 }
 def TGetOp : StagedOp<"tget", "Reads from another device."> {
@@ -36,14 +36,14 @@ def TGetOp : StagedOp<"tget", "Reads from another device."> {
 }
 }
 
-class CollectiveOp<string name, string text, list<Slot> own, code groupRole, string operands>
+class CollectiveOp<string name, string text, list<OperandField> own, code groupRole, string passed>
     : StagedOp<name, text> {
-  let slots = own # [Staging<"recv", "ping">, Maybe<Staging<"recv", "pong">>,
+  let operands = own # [Staging<"recv", "ping">, Maybe<Staging<"recv", "pong">>,
                      Labelled<"group(", Many<Param<"group", View, groupRole>>>];
-  let settings = [Required<Number<"root">>];
+  let attrs = [Required<Number<"root">>];
   let call = "$group:common $#members[] = {$group};"
              "auto $#group = comm::ParallelGroup<$group:common>::Create($#members, $group:size, $root);"
-             "comm::" # !toupper(name) # "($#group, " # operands # ")";
+             "comm::" # !toupper(name) # "($#group, " # passed # ")";
   defvar data = own[0].name;
   let familyRules = [
       Form<"root.value() >= 0 && root.value() < int64_t(group.values().size())", "root to be a position in group">,
@@ -63,7 +63,7 @@ def CommGatherOp : CollectiveOp<"tgather", "Collects the members' data at the ro
 def TReduceOp : CollectiveOp<"treduce", "Reduces the members' data at the root.",
                              [Target, Param<"acc", Tile, "Scratch">], "Read",
                              "$dst, $acc, $ping, $pong, $reduceOp"> {
-  let settings = [Required<Number<"root">>, Required<Choice<"reduceOp", ReduceMode>>];
+  let attrs = [Required<Number<"root">>, Required<Choice<"reduceOp", ReduceMode>>];
   let pipes = "MTE2, V, MTE3";
   let ownFlags = [When<"true", "bothWays(MTE2, MTE3) | bothWays(MTE2, V) | flag(V, MTE3)">];
   let rules = [Stages<"dst", ["acc"]>, Warn<[SameType<"ping", ["acc"]>]>];
@@ -75,8 +75,8 @@ def TReduceOp : CollectiveOp<"treduce", "Reduces the members' data at the root."
 //===----------------------------------------------------------------------===//
 
 def TNotifyOp : PTO_Op<"comm.tnotify", "Sets or adds to a signal on another device."> {
-  let slots = [Param<"signal", View, "ReadWrite">, Param<"value", Int32>];
-  let settings = [Required<Choice<"notifyOp", NotifyMode>>];
+  let operands = [Param<"signal", View, "ReadWrite">, Param<"value", Int32>];
+  let attrs = [Required<Choice<"notifyOp", NotifyMode>>];
   let pipes = "S";
   let sync = "Publish";
   let call = "comm::TNOTIFY($signal, $value, $notifyOp)";
@@ -86,8 +86,8 @@ def TNotifyOp : PTO_Op<"comm.tnotify", "Sets or adds to a signal on another devi
 }
 
 class PollOp<string name, string text> : PTO_Op<"comm." # name, text> {
-  let slots = [Param<"signal", View, "Read">, Param<"value", Int32>];
-  let settings = [Required<Choice<"cmp", WaitCmpMode>>];
+  let operands = [Param<"signal", View, "Read">, Param<"value", Int32>];
+  let attrs = [Required<Choice<"cmp", WaitCmpMode>>];
   let pipes = "S";
   let sync = "Await";
   let call = "comm::" # !toupper(name) # "($signal, $value, $cmp)";
@@ -105,17 +105,18 @@ def TTestOp : PollOp<"ttest", "Tells whether a signal compares true."> {
 // Asynchronous transfers
 //===----------------------------------------------------------------------===//
 
-def Session : KindOf<"AsyncSessionType", "a session"> { let sample = "!pto.async_session"; }
-def Event : KindOf<"AsyncEventType", "an event"> { let sample = "!pto.async_event"; }
-def Context : KindOf<"PrefetchContextType", "a prefetch context"> { let sample = "!pto.prefetch_async_context"; }
+def Session : TypeOf<"AsyncSessionType", "a session"> { let sample = "!pto.async_session"; }
+def Event : TypeOf<"AsyncEventType", "an event"> { let sample = "!pto.async_event"; }
+def Context : TypeOf<"PrefetchContextType", "a prefetch context"> { let sample = "!pto.prefetch_async_context"; }
 
 def BuildAsyncSessionOp : PTO_Op<"comm.build_async_session", "Opens a DMA session."> {
-  let slots = [Param<"staging", Tile, "Scratch">, Param<"workspace", Pointer>];
-  let settings = [Number<"sync_id", "0">, Number<"block_bytes", "1048576">,
+  let operands = [Param<"staging", Tile, "Scratch">, Param<"workspace", Pointer>];
+  let attrs = [Number<"sync_id", "0">, Number<"block_bytes", "1048576">,
                   Number<"comm_block_offset", "0">, Number<"queue_num", "1">,
                   Number<"channel_group_idx", "4294967295">];
   let results = (outs Session:$result);
   let pipes = "S";
+  let holdsAddresses = true;
   let call = "{};comm::BuildAsyncSession<comm::DmaEngine::SDMA>($staging, "
              "(__gm__ uint8_t*) $workspace, $result, $sync_id, "
              "comm::sdma::SdmaBaseConfig{$block_bytes, $comm_block_offset, $queue_num}, "
@@ -127,7 +128,7 @@ def BuildAsyncSessionOp : PTO_Op<"comm.build_async_session", "Opens a DMA sessio
 
 // The DMA engine is outside the pipes, so earlier work must be done first.
 class AsyncCopyOp<string name, string text> : PTO_Op<"comm." # name, text> {
-  let slots = [Target, Source, Param<"session", Session>];
+  let operands = [Target, Source, Param<"session", Session>];
   let results = (outs Event:$result);
   let pipes = "S";
   let sync = "Publish";
@@ -140,7 +141,7 @@ def TPutAsyncOp : AsyncCopyOp<"tput_async", "Starts a write to another device.">
 def TGetAsyncOp : AsyncCopyOp<"tget_async", "Starts a read from another device.">;
 
 class EventOp<string method, string text> : PTO_Op<"comm." # !tolower(method) # "_async_event", text> {
-  let slots = [Param<"event", Event>, Param<"session", Session>];
+  let operands = [Param<"event", Event>, Param<"session", Session>];
   let results = (outs I1:$result);
   let sync = "Await";
   let call = "$event." # method # "($session)";
@@ -150,23 +151,25 @@ def WaitAsyncEventOp : EventOp<"Wait", "Waits until a transfer is done.">;
 def TestAsyncEventOp : EventOp<"Test", "Tells whether a transfer is done.">;
 
 def MakePrefetchContextOp : PTO_Op<"make_prefetch_async_context", "Prepares for prefetches."> {
-  let slots = [Param<"workspace", Pointer>];
+  let operands = [Param<"workspace", Pointer>];
   let results = (outs Context:$result);
+  let onlyComputes = true;
   let call = "PrefetchAsyncContext((__gm__ uint8_t*) $workspace)";
   let rules = [InGlobal<"workspace">];
   let sample = ["workspace: !pto.ptr<i8>"];
   let example = "%state = $op$lists -> !pto.prefetch_async_context";
 }
 def GetPrefetchSessionOp
-    : PTO_Op<"get_prefetch_async_session", "Names the session of a prefetch context.", [Pure]> {
-  let slots = [Param<"source", Context>];
+    : PTO_Op<"get_prefetch_async_session", "Names the session of a prefetch context.", [AlwaysSpeculatable]> {
+  let operands = [Param<"source", Context>];
   let results = (outs Session:$result);
   let syntax = "$source attr-dict `:` type($source) `->` type($result)";
+  let onlyComputes = true;
   let call = "&$source.session";
   let example = "%session = $op %source : $source -> !pto.async_session";
 }
 def TPrefetchAsyncOp : PTO_Op<"tprefetch_async", "Starts to bring global memory into the cache."> {
-  let slots = [Param<"src", View>, Param<"state", Context>];
+  let operands = [Param<"src", View>, Param<"state", Context>];
   let results = (outs Event:$result);
   let call = "TPREFETCH_ASYNC($src, $state)";
   let rules = [Flat<"src">];

@@ -1,6 +1,6 @@
 //===- Convert.td - Conversion and quantisation ---------------------------===//
 
-include "pto/Dialect/Record.td"
+include "pto/Dialect/Families.td"
 
 class Converts<list<Element> from, list<Element> to> : Pairs<"src", from, "dst", to>;
 
@@ -11,8 +11,8 @@ def TCvtOp : VectorOp<"tcvt", "Converts each element to another type.",
   // With a tmp, A3 wraps these around as C does; without, as its hardware does.
   defvar wraps = "a3 && !sat_mode && ((holds(src, {F16, F32}) && holds(dst, {I16})) || "
                  "(holds(src, {F16}) && holds(dst, {I8})))";
-  let slots = [In<"src">, TmpOnA3, Out<>];
-  let settings = [Choice<"rmode", RoundMode, "RINT">, Saturation];
+  let operands = [In<"src">, TmpOnA3, Out<>];
+  let attrs = [Choice<"rmode", RoundMode, "RINT">, Saturation];
   let walksInOrder = true;
   let apart = ["src"];
   let typed = "src";
@@ -38,6 +38,7 @@ def TCvtOp : VectorOp<"tcvt", "Converts each element to another type.",
             [Capacity<"wrappingScratchBytes(src)", "the 32-bit integers">]>];
   let scratch = wraps # " ? scratchTile(src, 1, wrappingScratchBytes(src) / 4, getUnsigned(op, 32)) : nullptr";
   let scratchIsOptional = "true";
+  let usesLibraryScratch = "a3 && !tmp";
   let sample = ["src: vec, 32x64xf32", "dst: vec, 32x64xf16"];
   let example = "$op$lists {rmode = #pto<round_mode ROUND>}";
 }
@@ -45,10 +46,10 @@ def TCvtOp : VectorOp<"tcvt", "Converts each element to another type.",
 def TQuantOp : VectorOp<"tquant", "Quantises floats to 8-bit integers.",
                         "<$quant_type>($dst, $src, $fp, $tmp)"> {
   // A3 scales the source where it lies.
-  let slots = [In<"src", Tile, "a3 ? ReadWrite : Read">, In<"fp">, Maybe<In<"offset">>,
+  let operands = [In<"src", Tile, "a3 ? ReadWrite : Read">, In<"fp">, Maybe<In<"offset">>,
                Last<Maybe<Out<"tmp", Tile, "a3 ? Scratch : None">>>, Out<>];
   let formerOrder = ["src", "fp", "offset", "dst", "tmp"];
-  let settings = [Required<Choice<"quant_type", QuantMode>>];
+  let attrs = [Required<Choice<"quant_type", QuantMode>>];
   let apart = ["src", "fp", "offset"];
   let callWhen = [When<"offset", "TQUANT<$quant_type>($dst, $src, $fp, $tmp, &$offset)">];
   let a3 = Bytes;
@@ -71,7 +72,7 @@ def TQuantOp : VectorOp<"tquant", "Quantises floats to 8-bit integers.",
 
 def TDequantOp : VectorOp<"tdequant", "Computes (src - offset) * scale, with one of each per row.",
                           "($dst, $src, $scale, $offset)"> {
-  let slots = [In<"src">, In<"scale">, In<"offset">, Out<>];
+  let operands = [In<"src">, In<"scale">, In<"offset">, Out<>];
   let apart = ["src", "scale", "offset"];
   let ownFlags = [ScalarDetour<>];
   let typed = "src";
@@ -130,9 +131,9 @@ def GroupsAlongRows : Where<"!grpAxis", "along axis1", [
 
 def TQuantMxOp : PTO_Op<"tquant.mx", "Quantises to an MX format, with one exponent per 32 elements."> {
   // The library zeroes the padding of a 16-bit source in place.
-  let slots = [In<"src", Tile, "src->elementBytes() == 2 && src->validCols != src->cols ? ReadWrite : Read">,
+  let operands = [In<"src", Tile, "src->elementBytes() == 2 && src->validCols != src->cols ? ReadWrite : Read">,
                Out<>, Out<"exp">, Out<"max">, Out<"scaling">, Maybe<Out<"exp_zz">>];
-  let settings = [Indirect<Required<Choice<"quant_type", QuantMode>>>,
+  let attrs = [Indirect<Required<Choice<"quant_type", QuantMode>>>,
                   Indirect<Choice<"quantScaleAlg", ScaleAlgorithmMode, "ocp">>,
                   Choice<"grpAxis", GroupAxisMode, "axis1">, Switch<"interleave">,
                   Choice<"storeMode", VecStoreMode>];

@@ -1,18 +1,18 @@
 //===- Elementwise.td - Arithmetic on tiles -------------------------------===//
 
-include "pto/Dialect/Record.td"
+include "pto/Dialect/Families.td"
 
-class Precision<Mode mode> : Choice<"precisionType", mode, "default">;
+class Precision<Enum enumeration> : Choice<"precisionType", enumeration, "default">;
 
 class UnaryOp<string name, string text> : VectorOp<name, text, "($dst, $src)"> {
-  let slots = [In<"src">, Out<>];
+  let operands = [In<"src">, Out<>];
   let familyRules = [Alike<["src"]>];
   let walksInOrder = true;
   let a3 = Floats;
   let a5 = Floats;
 }
-class PreciseUnaryOp<string name, string text, Mode mode> : UnaryOp<name, text> {
-  let settings = [Precision<mode>];
+class PreciseUnaryOp<string name, string text, Enum enumeration> : UnaryOp<name, text> {
+  let attrs = [Precision<enumeration>];
   let call = !toupper(name) # "<$precisionType>($dst, $src)";
 }
 def TAbsOp : UnaryOp<"tabs", "Takes the absolute value of each element."> {
@@ -38,7 +38,7 @@ def TRecipOp : PreciseUnaryOp<"trecip", "Takes reciprocals.", RecipPrecision> {
   let apart = ["src"];
 }
 def TRsqrtOp : PreciseUnaryOp<"trsqrt", "Takes reciprocal square roots.", RsqrtPrecision> {
-  let slots = [In<"src">, Out<>, Tmp];
+  let operands = [In<"src">, Out<>, Tmp];
   let formerOrder = ["src", "tmp", "dst"];
   let apart = ["src"];
   let call = "TRSQRT<$precisionType>($dst, $src, $tmp)";
@@ -47,7 +47,7 @@ def TRsqrtOp : PreciseUnaryOp<"trsqrt", "Takes reciprocal square roots.", RsqrtP
 }
 
 class BinaryOp<string name, string text> : VectorOp<name, text, "($dst, $src0, $src1)"> {
-  let slots = [In<"src0">, In<"src1">, Out<>];
+  let operands = [In<"src0">, In<"src1">, Out<>];
   let familyRules = [Alike<["src0", "src1"]>];
   let walksInOrder = true;
   let a3 = Basic;
@@ -83,13 +83,13 @@ def TPartMaxOp : PartialOp<"tpartmax", "Takes maxima">;
 def TPartMinOp : PartialOp<"tpartmin", "Takes minima">;
 
 def TDivOp : BinaryOp<"tdiv", "Divides one tile by another."> {
-  let settings = [Precision<DivPrecision>];
+  let attrs = [Precision<DivPrecision>];
   let call = "TDIV<$precisionType>($dst, $src0, $src1)";
   let a3 = Floats;
   let a5 = Shorts # Words # Longs # Floats;
 }
 def TFmodOp : BinaryOp<"tfmod", "Takes remainders with the dividend's sign."> {
-  let settings = [Precision<FmodPrecision>];
+  let attrs = [Precision<FmodPrecision>];
   let apart = ["src0", "src1"];
   let call = "TFMOD<$precisionType>($dst, $src0, $src1)";
   let a3 = Floats;
@@ -99,7 +99,7 @@ def TFmodOp : BinaryOp<"tfmod", "Takes remainders with the dividend's sign."> {
 
 class BinaryScratchOp<string name, string text>
     : VectorOp<name, text, "($dst, $src0, $src1, $tmp)"> {
-  let slots = [In<"src0">, In<"src1">, TmpOnA3, Out<>];
+  let operands = [In<"src0">, In<"src1">, TmpOnA3, Out<>];
   let apart = ["src0", "src1"];
   let familyRules = [Alike<["src0", "src1"]>];
 }
@@ -122,10 +122,10 @@ def TPReluOp : BinaryScratchOp<"tprelu", "Scales negative elements by a tile of 
                 "getUnsigned(op, 8)) : scratchBlock(dst)";
 }
 def TRemOp : BinaryScratchOp<"trem", "Takes remainders with the divisor's sign."> {
-  let settings = [Precision<RemPrecision>];
+  let attrs = [Precision<RemPrecision>];
   let call = "TREM<$precisionType>($dst, $src0, $src1, $tmp)";
   // A3 turns integer sources into floats and back where they lie.
-  let slots = [In<"src0", Tile, BorrowedOnA3>, In<"src1", Tile, BorrowedOnA3>, TmpOnA3, Out<>];
+  let operands = [In<"src0", Tile, BorrowedOnA3>, In<"src1", Tile, BorrowedOnA3>, TmpOnA3, Out<>];
   let a3 = [eI32, eF32];
   let a5 = Shorts # Words # Longs # Floats;
   let rules = [OnA3<[
@@ -141,7 +141,7 @@ class TernaryOp<string name, string text, string callee>
     : CarryOp<name, text, callee, "src1", "src2", ["src0", "src1", "src2"],
               TwoCalls<"sharesAddress(dst, src2) && overlap(dst, src1)",
                        callee # "($dst, $src2, $src1)", "TADD($dst, $dst, $src0)">.calls> {
-  let slots = [In<"src0">, In<"src1">, In<"src2">, Out<>];
+  let operands = [In<"src0">, In<"src1">, In<"src2">, Out<>];
   let rules = [Expect<"!overlap(dst, src0) || !overlap(dst, src1) || !overlap(dst, src2)",
                       "one source apart from dst">];
 }
@@ -149,7 +149,7 @@ def TAddCOp : TernaryOp<"taddc", "Computes src0 + src1 + src2.", "TADD">;
 def TSubCOp : TernaryOp<"tsubc", "Computes src0 - src1 + src2.", "TSUB">;
 
 class FusedOp<string name, string text, code role = "ReadWrite"> : BinaryOp<name, text> {
-  let slots = [In<"src0">, In<"src1">, Out<"dst", Tile, role>];
+  let operands = [In<"src0">, In<"src1">, Out<"dst", Tile, role>];
   let a3 = Floats;
   let a5 = Floats;
 }

@@ -1,8 +1,8 @@
 //===- Expand.td - Broadcasts along rows and columns ----------------------===//
 
-include "pto/Dialect/Record.td"
+include "pto/Dialect/Families.td"
 
-let slots = [In<"src">, Out<>], apart = ["src"], a3 = Numbers, a5 = Numbers # Longs,
+let operands = [In<"src">, Out<>], apart = ["src"], a3 = Numbers, a5 = Numbers # Longs,
     familyRules = [SameElement<"dst", ["src"]>, LaidOut<["dst"], ["ND"]>] in {
 def TRowExpandOp : VectorOp<"trowexpand", "Repeats the first element of each row.", "($dst, $src)"> {
   let ownFlags = [ScalarDetour<>];
@@ -21,8 +21,9 @@ def TColExpandOp : VectorOp<"tcolexpand", "Repeats the first row.", "($dst, $src
 // the part of vec memory that is never planned.
 class RowExpandOp<string name, string verb>
     : VectorOp<name, verb # " one value per row.", "($dst, $src0, $src1, $tmp)"> {
-  let slots = [In<"src0">, In<"src1">, TmpOnA3, Out<>];
+  let operands = [In<"src0">, In<"src1">, TmpOnA3, Out<>];
   let apart = ["src1"];
+  let usesLibraryScratch = "a3 && !tmp";
   let a3 = Basic;
   let a5 = Numbers;
   let familyRules = [
@@ -46,7 +47,7 @@ def TRowExpandExpDifOp : RowExpandOp<"trowexpandexpdif", "Raises e to the differ
   let a5 = Floats;
 }
 def TRowExpandDivOp : RowExpandOp<"trowexpanddiv", "Divides by"> {
-  let settings = [Choice<"precisionType", DivPrecision, "default">];
+  let attrs = [Choice<"precisionType", DivPrecision, "default">];
   let call = "TROWEXPANDDIV<$precisionType>($dst, $src0, $src1, $tmp)";
   let a3 = Floats;
   let rules = [Form<"!precisionType || tmp", "a tmp for high precision">];
@@ -54,7 +55,7 @@ def TRowExpandDivOp : RowExpandOp<"trowexpanddiv", "Divides by"> {
 
 class ColumnExpandOp<string name, string verb>
     : VectorOp<name, verb # " one value per column.", "($dst, $src0, $src1)"> {
-  let slots = [In<"src0">, In<"src1">, Out<>];
+  let operands = [In<"src0">, In<"src1">, Out<>];
   let apart = ["src1"];
   let a3 = Basic;
   let a5 = Numbers;
@@ -72,7 +73,7 @@ def TColExpandExpDifOp : ColumnExpandOp<"tcolexpandexpdif", "Raises e to the dif
   let a5 = Floats;
 }
 def TColExpandDivOp : ColumnExpandOp<"tcolexpanddiv", "Divides by"> {
-  let settings = [Choice<"precisionType", DivPrecision, "default">];
+  let attrs = [Choice<"precisionType", DivPrecision, "default">];
   let call = "TCOLEXPANDDIV<$precisionType>($dst, $src0, $src1)";
   let a3 = Floats;
 }

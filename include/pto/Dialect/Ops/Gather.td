@@ -1,13 +1,13 @@
 //===- Gather.td - Gathers, scatters, sorts and sequences -----------------===//
 
-include "pto/Dialect/Record.td"
+include "pto/Dialect/Families.td"
 
 def TGatherOp : VectorOp<"tgather", "Picks elements by index, by a pattern, or by comparison.",
                          "($dst, $src, $indices, $tmp)"> {
-  let slots = [In<"src">, Out<>, Maybe<Out<"cdst">>, Maybe<In<"indices">>,
+  let operands = [In<"src">, Out<>, Maybe<Out<"cdst">>, Maybe<In<"indices">>,
                Last<TmpOnA3>, Maybe<Val<"kValue">>];
   let formerOrder = ["src", "dst", "cdst", "indices", "kValue", "tmp"];
-  let settings = [Choice<"maskPattern", MaskMode>, Choice<"axis", GatherAxisMode, "row">,
+  let attrs = [Choice<"maskPattern", MaskMode>, Choice<"axis", GatherAxisMode, "row">,
                   Choice<"cmpMode", CmpMode, "eq">, Number<"offset", "0">];
   let typed = "src";
   let apart = ["src", "indices"];
@@ -38,7 +38,7 @@ def TGatherOp : VectorOp<"tgather", "Picks elements by index, by a pattern, or b
 
 def TGatherBOp : VectorOp<"tgatherb", "Picks 32-byte blocks by byte offset.",
                           "($dst, $src, $offsets)"> {
-  let slots = [In<"src">, In<"offsets">, Out<>];
+  let operands = [In<"src">, In<"offsets">, Out<>];
   let apart = ["src", "offsets"];
   let a3 = Numbers;
   let a5 = Numbers # Fp8;
@@ -48,9 +48,9 @@ def TGatherBOp : VectorOp<"tgatherb", "Picks 32-byte blocks by byte offset.",
 
 def TScatterOp : VectorOp<"tscatter", "Spreads elements by index or by a pattern.",
                           "($dst, $src, $indexes)"> {
-  let slots = [In<"src">, Out<"dst", Tile, "PartialWrite">, Maybe<In<"indexes">>];
+  let operands = [In<"src">, Out<"dst", Tile, "PartialWrite">, Maybe<In<"indexes">>];
   let formerOrder = ["src", "indexes", "dst"];
-  let settings = [Choice<"maskPattern", MaskMode>, Choice<"axis", ScatterAxisMode, "row">];
+  let attrs = [Choice<"maskPattern", MaskMode>, Choice<"axis", ScatterAxisMode, "row">];
   let apart = ["src", "indexes"];
   let pipesWhen = [When<"a3 && indexes", "V, S">];
   let ownFlags = [ScalarDetour<>];
@@ -61,7 +61,7 @@ def TScatterOp : VectorOp<"tscatter", "Spreads elements by index or by a pattern
       Form<"bool(indexes) != bool(maskPattern)", "exactly one of indexes and maskPattern">,
       SameElement<"dst", ["src"]>,
       Where<"indexes", "with indexes", [
-          Expect<"!axis.attr()", "no axis">, OneOf<["indexes"], Shorts # Words>,
+          Expect<"!axis.get()", "no axis">, OneOf<["indexes"], Shorts # Words>,
           Expect<"width(indexes) == (width(dst) > 2 ? 4 : 2)",
                  "16-bit indexes for elements of up to 16 bits, and 32-bit indexes for wider ones">]>,
       Where<"maskPattern", "with maskPattern", [
@@ -74,6 +74,9 @@ def TScatterOp : VectorOp<"tscatter", "Spreads elements by index or by a pattern
 }
 
 defvar scalarWithAll = "bothWays(S, V) | bothWays(S, MTE2) | bothWays(S, MTE3)";
+
+// A5's library does so as it compiles, and takes a dynamic extent for a huge one.
+defvar comparesRowCounts = [{a5 && coalesce != "elem"}];
 
 // idx names a row of mem for each row of the tile, or an element for each element.
 class Indexed<string tile> : All<[
@@ -89,10 +92,10 @@ class Indexed<string tile> : All<[
             OnA5<[Warn<[ValidCols<[tile], "staticCols(mem)", "a valid column for each column of mem">]>]>]>]>]>;
 
 def MGatherOp : PTO_Op<"mgather", "Gathers rows or elements of global memory into a tile."> {
-  let slots = [In<"mem", View>, In<"idx", TileOrView>, Out<>,
+  let operands = [In<"mem", View>, In<"idx", TileOrView>, Out<>,
                Maybe<In<"workspace", View, "Scratch">>];
   let formerOrder = ["mem", "idx", "workspace", "dst"];
-  let settings = [Required<Choice<"coalesce", CoalesceMode>>,
+  let attrs = [Required<Choice<"coalesce", CoalesceMode>>,
                   Choice<"gatherOob", GatherBoundsMode, "undefined">];
   let typed = "dst";
   let apart = ["idx"];
@@ -101,6 +104,8 @@ def MGatherOp : PTO_Op<"mgather", "Gathers rows or elements of global memory int
   let pipes = "V";
   let ownFlags = [When<"dst.in(Mat)", "flag(S, MTE2)">, ScalarDetour<"a5">,
                   When<"a3", scalarWithAll # " | flag(MTE2, V) | flag(MTE2, MTE3)">];
+  let usesSimt = "a5 && dst.in(Vec)";
+  let needsStaticValidShapes = comparesRowCounts;
   let call = "MGATHER<$coalesce, $gatherOob>($dst, $mem, $idx, $workspace)";
   let a3 = Numbers;
   let a5 = Numbers # Fp8;
@@ -115,8 +120,8 @@ def MGatherOp : PTO_Op<"mgather", "Gathers rows or elements of global memory int
 }
 
 def MScatterOp : PTO_Op<"mscatter", "Scatters rows or elements of a tile to global memory."> {
-  let slots = [In<"src">, In<"idx">, Out<"mem", View, "ReadWrite">];
-  let settings = [Choice<"coalesce", CoalesceMode>,
+  let operands = [In<"src">, In<"idx">, Out<"mem", View, "ReadWrite">];
+  let attrs = [Choice<"coalesce", CoalesceMode>,
                   Choice<"scatterAtomicOp", ScatterAtomicMode, "none">,
                   Choice<"scatterOob", ScatterBoundsMode, "undefined">,
                   Choice<"scatterConflict", ScatterConflictMode>];
@@ -139,6 +144,8 @@ def MScatterOp : PTO_Op<"mscatter", "Scatters rows or elements of a tile to glob
   let pipes = "V";
   let ownFlags = [ScalarDetour<"a5">,
                   When<"a3", scalarWithAll # " | flag(MTE3, V) | flag(MTE3, MTE2)">];
+  let usesSimt = "a5";
+  let needsStaticValidShapes = comparesRowCounts;
   let call = "MSCATTER<$coalesce, $scatterAtomicOp, $scatterOob, $scatterConflict>($mem, $src, $idx)";
   let sample = ["idx: vec, 1x32xi32"];
   let example = "$op$lists {coalesce = #pto<coalesce row>}";
@@ -146,7 +153,7 @@ def MScatterOp : PTO_Op<"mscatter", "Scatters rows or elements of a tile to glob
 
 def TSort32Op : VectorOp<"tsort32", "Sorts each run of 32 elements with its indices.",
                          "($dst, $src, $idx, $tmp)"> {
-  let slots = [In<"src">, In<"idx">, Tmp, Out<>];
+  let operands = [In<"src">, In<"idx">, Tmp, Out<>];
   let apart = ["src", "idx"];
   let a3 = Floats;
   let a5 = Floats;
@@ -160,13 +167,13 @@ def TSort32Op : VectorOp<"tsort32", "Sorts each run of 32 elements with its indi
   let sample = ["idx: vec, 32x64xui32", "dst: vec, 32x256x$T"];
 }
 
-def Counts : KindOf<"VectorType", "vector<4xi16>">;
+def Counts : TypeOf<"VectorType", "vector<4xi16>">;
 def TMrgSortOp : VectorOp<"tmrgsort", "Merges sorted runs of one tile, or two to four tiles.",
                           "<$dst:type, $tmp:type, $srcs:type, $exhausted:always>"
                           "($dst, $executed, $tmp, $srcs)"> {
-  let slots = [Many<In<"srcs">>, Maybe<Val<"blockLen", Integer>>, Out<>, Tmp,
+  let operands = [Many<In<"srcs">>, Maybe<Val<"blockLen", Integer>>, Out<>, Tmp,
                Maybe<Out<"executed", Counts, "None">>];
-  let settings = [Switch<"exhausted">];
+  let attrs = [Switch<"exhausted">];
   let apart = ["srcs"];
   let ownFlags = [ScalarDetour<"exhausted">];
   let callWhen = [When<"blockLen", "TMRGSORT($dst, $srcs, $blockLen)">];
@@ -189,8 +196,8 @@ def TMrgSortOp : VectorOp<"tmrgsort", "Merges sorted runs of one tile, or two to
 
 def TCIOp : VectorOp<"tci", "Fills a row with consecutive integers.",
                      "<$dst:type, $tmp:type, $dst:element, $descending:int>($dst, $start, $tmp)"> {
-  let slots = [Val<"start", Integer>, TmpOnA3, Out<>];
-  let settings = [Switch<"descending">];
+  let operands = [Val<"start", Integer>, TmpOnA3, Out<>];
+  let attrs = [Switch<"descending">];
   let pipesWhen = [When<"!tmp", "S">, When<"a3", "S, V">];
   let a3 = Shorts # Words;
   let a5 = a3;
@@ -208,17 +215,17 @@ def TCIOp : VectorOp<"tci", "Fills a row with consecutive integers.",
 
 def TTriOp : VectorOp<"ttri", "Fills a triangle with ones and the rest with zeros.",
                       "<$dst:type, $upperOrLower:always>($dst, $diagonal)"> {
-  let slots = [Val<"diagonal", Integer>, Out<>];
-  let settings = [Number<"upperOrLower", "0">];
+  let operands = [Val<"diagonal", Integer>, Out<>];
+  let attrs = [Number<"upperOrLower", "0">];
   let a3 = Shorts # Words # Floats;
   let a5 = Numbers # Longs;
   let rules = [RowMajor<["dst"]>, Expect<"uint64_t(upperOrLower.value()) < 2", "upperOrLower to be 0 or 1">];
 }
 
 def TRandomOp : VectorOp<"trandom", "Fills a tile from a counter-based generator.", ""> {
-  let slots = !foreach(word, ["key0", "key1", "counter0", "counter1", "counter2", "counter3"],
-                       !cast<Slot>(Val<word, Int32>)) # [Out<>];
-  let settings = [Number<"rounds", "10">];
+  let operands = !foreach(word, ["key0", "key1", "counter0", "counter1", "counter2", "counter3"],
+                       !cast<OperandField>(Val<word, Int32>)) # [Out<>];
+  let attrs = [Number<"rounds", "10">];
   let a3 = [];
   let call = "TRandomKey $#key = {uint32_t($key0), uint32_t($key1)};"
              "TRandomCounter $#counter = {uint32_t($counter0), uint32_t($counter1), "

@@ -1,12 +1,13 @@
 //===- Handle.td - Tiles, views and pointers as values --------------------===//
 
-include "pto/Dialect/Record.td"
+include "pto/Dialect/Families.td"
 
 include "mlir/Interfaces/ViewLikeInterface.td"
 
 // A new handle on the bytes of `source`.
-class DerivedOp<string name, string text, Kind result, list<Trait> traits = [Pure]>
+class DerivedOp<string name, string text, TypeSet result, list<Trait> traits = [AlwaysSpeculatable]>
     : PTO_Op<name, text, traits # [ViewLikeOpInterface]> {
+  let onlyComputes = true;
   let results = (outs result:$result);
   let members = "Value getViewSource() { return getSource(); }";
 }
@@ -39,13 +40,14 @@ class ValidCapped<string operand, string extent, string words> : All<[
 def SameMemory : Expect<"resultTile(op)->memory == source.memory()", "the result in the memory of source">;
 defvar tileType = "!pto.tile_buf<vec, 32x64xf32>";
 
-class AllocOp<string name, string text, Kind result> : PTO_Op<name, text> {
-  let slots = [Maybe<Val<"addr", Int64>>, ValidRow, ValidCol];
+class AllocOp<string name, string text, TypeSet result> : PTO_Op<name, text> {
+  let operands = [Maybe<Val<"addr", Int64>>, ValidRow, ValidCol];
   let results = (outs result:$result);
   let syntax = [{
     (`addr` `=` $addr^)? (`valid_row` `=` $valid_row^)? (`valid_col` `=` $valid_col^)?
     attr-dict `:` type($result)
   }];
+  let onlyComputes = true;
   let familyRules = [shapeRule, ValidShapeGiven];
 }
 let isMadeByPasses = true in
@@ -59,9 +61,10 @@ def AllocMultiTileOp
   let example = "%slots = $op : !pto.multi_tile_buf<vec, 32x64xf32, count=2>";
 }
 
-class DeclareOp<string name, string text, Kind result> : PTO_Op<name, text> {
+class DeclareOp<string name, string text, TypeSet result> : PTO_Op<name, text> {
   let results = (outs result:$result);
   let isMadeByPasses = true;
+  let onlyComputes = true;
   let syntax = "attr-dict `->` type($result)";
 }
 def DeclareTileOp : DeclareOp<"declare_tile", "Makes a tile that a pop will place.", Tile> {
@@ -69,13 +72,13 @@ def DeclareTileOp : DeclareOp<"declare_tile", "Makes a tile that a pop will plac
   let example = !strconcat("%tile = $op -> ", tileType);
 }
 def DeclareGlobalOp : DeclareOp<"declare_global", "Makes a view that a pipe will place.", View> {
-  let settings = [Setting<"strides", DenseI64ArrayAttr>, Choice<"layout", LayoutMode>];
+  let attrs = [AttrField<"strides", DenseI64ArrayAttr>, Choice<"layout", LayoutMode>];
   let example = "%entry = $op -> !pto.tensor_view<32x64xf32>";
 }
 
 def MultiTileGetOp : DerivedOp<"multi_tile_get", "Selects one slot of a multi-buffer.", Tile> {
   let isMadeByPasses = true;
-  let slots = [Val<"source", MultiTile>, Val<"slot", Idx>];
+  let operands = [Val<"source", MultiTile>, Val<"slot", Idx>];
   let syntax = "$source `[` $slot `]` attr-dict `:` type($source) `->` type($result)";
   defvar whole = "cast<MultiTileBufType>(source.type())";
   let rules = [Expect<whole # ".getSlotType() == resultTile(op)", "the result to be a slot of source">,
@@ -85,8 +88,8 @@ def MultiTileGetOp : DerivedOp<"multi_tile_get", "Selects one slot of a multi-bu
 }
 
 def SubViewOp : DerivedOp<"subview", "Names a window of a tile.", Tile> {
-  let slots = [Val<"source", Tile>, Many<Val<"offsets", Idx>>, ValidRow, ValidCol];
-  let settings = [Required<Setting<"sizes", I64ArrayAttr>>];
+  let operands = [Val<"source", Tile>, Many<Val<"offsets", Idx>>, ValidRow, ValidCol];
+  let attrs = [Required<AttrField<"sizes", I64ArrayAttr>>];
   let rules = [Form<"offsets.values().size() == 2", "a row and a column offset">, SameMemory,
                Expect<"resultTile(op)->element == source->element", "the result to keep the element type">,
                Expect<"startsOnByte(source, offsets)", "the window to start on a byte; use textract">,
@@ -102,7 +105,7 @@ def SubViewOp : DerivedOp<"subview", "Names a window of a tile.", Tile> {
 
 def FitsSource : Expect<"resultTile(op)->bytes() <= source->bytes()", "the result to fit in source">;
 
-let slots = [Val<"source", Tile>], syntax = castSyntax in {
+let operands = [Val<"source", Tile>], syntax = castSyntax in {
 let isMadeByPasses = true in
 def TReshapeOp : DerivedOp<"treshape", "Names a tile's bytes with another shape.", Tile> {
   let rules = [SameMemory, FitsSource, Warn<[shapeRule]>,
@@ -117,20 +120,34 @@ def BitcastOp : DerivedOp<"bitcast", "Names a tile's bytes with another element 
 }
 def TileBufAddrOp : DerivedOp<"tile_buf_addr", "Points at a tile's first element.", Pointer> {
   let call = "($result:type) $source.data()";
+  let holdsAddresses = true;
   let example = "%first = $op %source : $source -> !pto.ptr<f32, vec>";
 }
 }
 
 def TAssignOp : DerivedOp<"tassign", "Moves a tile to another address.", Tile,
                           [AllTypesMatch<["source", "result"]>]> {
-  let slots = [In<"source", Tile, "Bind">, Val<"addr", Int64>];
+  let operands = [Val<"source", Tile>, Val<"addr", Int64>];
+  let onlyComputes = false;
+  let bound = "source";
+  let binding = "Address";
   let syntax = "$source `,` $addr attr-dict `:` type($source) `->` type($result)";
   let example = "%moved = $op %source, %addr : $source -> $source";
   let exampleLevel = 3;
 }
 
+def CopyHandleOp : PTO_Op<"copy_handle", "Makes a handle with the address and valid shape that another has now.",
+                          [AllTypesMatch<["source", "result"]>]> {
+  let operands = [Val<"source", TileOrView>];
+  let results = (outs TileOrView:$result);
+  let syntax = "$source attr-dict `:` type($source)";
+  let onlyComputes = true;
+  let example = "%copy = $op %source : $source";
+}
+
 def SetValidShapeOp : PTO_Op<"set_validshape", "Changes how much of a tile is valid."> {
-  let slots = [Val<"source", Tile>, Val<"valid_row", Idx>, Val<"valid_col", Idx>];
+  let resizes = true;
+  let operands = [Val<"source", Tile>, Val<"valid_row", Idx>, Val<"valid_col", Idx>];
   let syntax = "$source `,` $valid_row `,` $valid_col attr-dict `:` type($source)";
   let isMadeByPasses = true;
   let rules = [Form<"hasDynamicRows(source) && hasDynamicCols(source)", "source to have valid=?x?">,
@@ -140,17 +157,19 @@ def SetValidShapeOp : PTO_Op<"set_validshape", "Changes how much of a tile is va
 }
 
 def GetValidShapeOp : PTO_Op<"get_validshape", "Reads how much of a tile is valid."> {
-  let slots = [Val<"source", Tile>];
+  let operands = [Val<"source", Tile>];
   let results = (outs Index:$valid_row, Index:$valid_col);
+  let onlyComputes = true;
   let syntax = "$source attr-dict `:` type($source)";
   let example = "%rows, %cols = $op %source : $source";
 }
 
 class ValidExtentOp<string extent>
     : PTO_Op<"tile_valid_" # extent, "Reads how many " # !subst("cols", "columns", extent) # " of a tile are valid."> {
-  let slots = [Val<"source", Tile>];
+  let operands = [Val<"source", Tile>];
   let results = (outs Index:$result);
   let syntax = castSyntax;
+  let onlyComputes = true;
   let example = "%extent = $op %source : $source -> index";
 }
 def TileValidRowsOp : ValidExtentOp<"rows">;
@@ -166,12 +185,12 @@ class PerDimension<string first, string second, string type> : Form<
 def KeepsElement : Expect<"getElement(getElementType(resultType(op))) == getElement(source.elementType())",
                           "the result to keep the element type">;
 def LayoutAgrees : Expect<"!layout || !cast<ViewType>(resultType(op)).getLayout() || "
-                          "cast<ViewType>(resultType(op)).getLayout() == layout.attr()",
+                          "cast<ViewType>(resultType(op)).getLayout() == layout.get()",
                           "layout to agree with the type">;
 
 def MakeTensorViewOp : DerivedOp<"make_tensor_view", "Gives a pointer a shape and strides.", View> {
-  let slots = [Val<"source", Pointer>, Many<Val<"shape", Idx>>, Many<Val<"strides", Idx>>];
-  let settings = [Choice<"layout", LayoutMode>];
+  let operands = [Val<"source", Pointer>, Many<Val<"shape", Idx>>, Many<Val<"strides", Idx>>];
+  let attrs = [Choice<"layout", LayoutMode>];
   let syntax = [{
     $source `,` `shape` `=` `[` $shape `]` `,` `strides` `=` `[` $strides `]` attr-dict
     `:` custom<ViewOfPointer>(ref($source), type($source), type($result))
@@ -181,8 +200,8 @@ def MakeTensorViewOp : DerivedOp<"make_tensor_view", "Gives a pointer a shape an
 }
 
 def PartitionViewOp : DerivedOp<"partition_view", "Names a window of a view.", View> {
-  let slots = [Val<"source", View>, Many<Val<"offsets", Idx>>, Many<Val<"sizes", Idx>>];
-  let settings = [Choice<"layout", LayoutMode>];
+  let operands = [Val<"source", View>, Many<Val<"offsets", Idx>>, Many<Val<"sizes", Idx>>];
+  let attrs = [Choice<"layout", LayoutMode>];
   let syntax = [{
     $source `,` `offsets` `=` `[` $offsets `]` `,` `sizes` `=` `[` $sizes `]` attr-dict
     `:` type($source) custom<WindowType>(ref(type($source)), ref($sizes), type($result))
@@ -192,9 +211,10 @@ def PartitionViewOp : DerivedOp<"partition_view", "Names a window of a view.", V
   let example = "%window = $op %source, offsets = [%offsets], sizes = [%sizes] : $source";
 }
 
-class ViewQueryOp<string name, string text> : PTO_Op<name, text, [Pure]> {
-  let slots = [Val<"source", View>, Val<"dim", Idx>];
+class ViewQueryOp<string name, string text> : PTO_Op<name, text, [AlwaysSpeculatable]> {
+  let operands = [Val<"source", View>, Val<"dim", Idx>];
   let results = (outs Index:$result);
+  let onlyComputes = true;
   let syntax = "$source `,` $dim attr-dict `:` type($source) `->` type($result)";
   let rules = [Expect<"uint64_t(staticValue(dim)) < getRank(source.type())", "dim to be a dimension of source">];
   let sample = ["dim: "];
@@ -209,8 +229,8 @@ def GetViewStrideOp : ViewQueryOp<"get_tensor_view_stride", "Reads one stride of
 //===----------------------------------------------------------------------===//
 
 def AddPtrOp : DerivedOp<"addptr", "Advances a pointer by a number of elements.", Pointer,
-                         [Pure, AllTypesMatch<["source", "result"]>]> {
-  let slots = [Val<"source", Pointer>, Val<"offset", Offset>];
+                         [AlwaysSpeculatable, AllTypesMatch<["source", "result"]>]> {
+  let operands = [Val<"source", Pointer>, Val<"offset", Offset>];
   let syntax = [{
     $source `,` $offset attr-dict `:` custom<Pointer>(type($source)) ``
     custom<OffsetType>(type($offset)) `->` custom<Pointer>(type($result))
@@ -219,14 +239,15 @@ def AddPtrOp : DerivedOp<"addptr", "Advances a pointer by a number of elements."
   let example = "%next = $op %source, %offset : $source -> $source";
 }
 
-class PointerCastOp<string name, string text, Kind from, Kind to> : PTO_Op<name, text, [Pure]> {
-  let slots = [Val<"source", from>];
+class PointerCastOp<string name, string text, TypeSet from, TypeSet to> : PTO_Op<name, text, [AlwaysSpeculatable]> {
+  let operands = [Val<"source", from>];
   let results = (outs to:$result);
+  let onlyComputes = true;
   let syntax = "$source attr-dict `:` custom<Pointer>(type($source)) `->` custom<Pointer>(type($result))";
   let call = "($result:type) $source";
   let example = "%cast = $op %source : $source -> " # to.sample;
 }
-def PointerOrInt : Kind<"isPointer(type) || type.isIntOrIndex()", "a pointer or an integer"> {
+def PointerOrInt : TypeSet<"isPointer(type) || type.isIntOrIndex()", "a pointer or an integer"> {
   let sample = "!pto.ptr<f32>";
 }
 def PtrToIntOp : PointerCastOp<"ptrtoint", "Reads a pointer as a byte address.", Pointer, Int64>;

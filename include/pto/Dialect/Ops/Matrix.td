@@ -1,6 +1,6 @@
 //===- Matrix.td - Matrix products ----------------------------------------===//
 
-include "pto/Dialect/Record.td"
+include "pto/Dialect/Families.td"
 
 defvar FloatPairs = [eF8E4M3, eF8E5M2];
 
@@ -9,7 +9,9 @@ def Product : All<[
     Pairs<"lhs", FloatPairs, "rhs", FloatPairs>, Pairs<"lhs", Fp4, "rhs", Fp4>,
     Holding<"lhs", [eI8, eHiF8] # AllFloats, [SameElement<"lhs", ["rhs"]>]>,
     Expect<"holds(dst, {holds(lhs, {I8}) ? I32 : F32})", "dst to hold i32 for integers and f32 for floats">,
-    OnA5<[LaidOut<["lhs", "dst"], ["NZ"]>, LaidOut<["rhs"], ["ZN"]>]>,
+    // A left tile takes the chip's blayout.
+    OnA5<[Expect<"lhs->slayout == SLayout::RowMajor", "lhs to have slayout=row_major">,
+          LaidOut<["dst"], ["NZ"]>, LaidOut<["rhs"], ["ZN"]>]>,
     ValidRows<["rhs"], "lhs->validCols", "a valid row per valid column of lhs">,
     SameRows<"lhs", ["dst"]>, SameCols<"rhs", ["dst"]>,
     Expect<"!tf32_mode || (a5 && holds(lhs, {F32}))", "a tf32_mode only for f32 on a5">,
@@ -31,12 +33,12 @@ def Scaled : All<[
 
 class MatrixOp<string name, string text, string callee, list<string> inputs>
     : PTO_Op<name, text> {
-  let slots = !foreach(input, inputs, !cast<Slot>(In<input>)) # [Out<>];
-  let settings = [Choice<"accPhase", AccPhaseMode, "unspecified">, Choice<"tf32_mode", TF32Mode>];
+  let operands = !foreach(input, inputs, !cast<OperandField>(In<input>)) # [Out<>];
+  let attrs = [Choice<"accPhase", AccPhaseMode, "unspecified">, Choice<"tf32_mode", TF32Mode>];
   let typed = "lhs";
   let pipes = "M";
   // The chip adds onto dst and ignores the address of acc.
-  let tied = !if(!eq(inputs[0], "acc"), "acc", "");
+  let tied = !if(!eq(inputs[0], "acc"), ["acc", "dst"], []);
   let call = callee # "<$accPhase>($dst, $" # !interleave(inputs, ", $") # ")";
   // The mode stays in the core until it is reset.
   let callWhen = [When<"tf32_mode", "$lhs.SetMadTF32Mode($tf32_mode);" # call # ";$lhs.ResetMadMode()">];
@@ -56,7 +58,7 @@ class MatrixOp<string name, string text, string callee, list<string> inputs>
       "rhs: right, 512x32x" # element # ", slayout=col_major",
       "lhsScale: scaling, " # rows # "x16x!pto.f8E8M0, slayout=row_major, fractal=32",
       "rhsScale: scaling, 16x32x!pto.f8E8M0, blayout=col_major, slayout=col_major, fractal=32"],
-      !not(!empty(!filter(s, slots, !eq(!find(entry, s.name # ":"), 0)))));
+      !not(!empty(!filter(s, operands, !eq(!find(entry, s.name # ":"), 0)))));
 }
 
 foreach family = [["TMatmul", "two matrices"], ["TGemv", "a row by a matrix"]] in {
@@ -80,7 +82,9 @@ foreach family = [["TMatmul", "two matrices"], ["TGemv", "a row by a matrix"]] i
 }
 
 def TGetScaleAddrOp : PTO_Op<"tget_scale_addr", "Places a scale tile beside its operand."> {
-  let slots = [In<"src", Tile, "None">, Out<"dst", Tile, "Bind">];
+  let operands = [In<"src", Tile, "None">, Out<"dst", Tile, "None">];
+  let bound = "dst";
+  let binding = "Scales";
   let a3 = [];
   let call = "TASSIGN($dst, GetScaleAddr($src.data()))";
   let rules = [InMemory<["src"], ["Left", "Right"]>, InMemory<["dst"], ["Scaling"]>];

@@ -1,6 +1,6 @@
 //===- Move.td - Loads, stores and on-chip copies -------------------------===//
 
-include "pto/Dialect/Record.td"
+include "pto/Dialect/Families.td"
 
 class FillsWindow<string tile, string view> : All<[
     ValidRows<[tile], "staticRows(" # view # ")", "a valid row for each row of " # view>,
@@ -11,8 +11,8 @@ class FillsWindow<string tile, string view> : All<[
 def ViewLayout : Indirect<Choice<"layout", LayoutMode>>;
 
 class LoadOp<string name, string text> : PTO_Op<name, text> {
-  let slots = [In<"src", View>, Out<>];
-  let settings = [ViewLayout];
+  let operands = [In<"src", View>, Out<>];
+  let attrs = [ViewLayout];
   let typed = "dst";
   let pipes = "MTE2";
   let call = !toupper(name) # "($dst, $src)";
@@ -22,10 +22,10 @@ class LoadOp<string name, string text> : PTO_Op<name, text> {
                      Expect<"staticElements(src) > 0", "src to have elements">];
 }
 def TLoadOp : LoadOp<"tload", "Copies global memory into a tile."> {
-  let slots = [In<"src", View>, Out<>, Trailing<"pad_value", Scalar>, Trailing<"left_padding_num", Idx>,
+  let operands = [In<"src", View>, Out<>, Trailing<"pad_value", Scalar>, Trailing<"left_padding_num", Idx>,
                Trailing<"right_padding_num", Integer>, Trailing<"init_condition", Integer>,
                Trailing<"offset", Offset>];
-  let settings = [ViewLayout, Choice<"l2_hint", LoadHintMode>,
+  let attrs = [ViewLayout, Choice<"l2_hint", LoadHintMode>,
                   Indirect<Choice<"cache_policy", CachePolicyMode, "default">>,
                   Choice<"pad_mode", LoadPadMode, "PadNull">, Switch<"init_out_buffer">];
   // On A3, the same data lies `offset` bytes further on, where the cache is bypassed.
@@ -37,6 +37,7 @@ def TLoadOp : LoadOp<"tload", "Copies global memory into a tile."> {
   let rules = [
       Form<"!offset || (a3 && cache_policy)", "an offset only with cache_policy = l2_bypass on a3">,
       Expect<"!pad_mode && !init_out_buffer", "no padding, which TLOAD lacks; give dst a pad and use tfillpad">,
+      Warn<[Expect<"isZero(init_condition)", "no init_condition, which TLOAD ignores">]>,
       Each<["left_padding_num", "right_padding_num"], "isZero($_)", "to be 0, since TLOAD does not pad">,
       InMemory<["dst"], ["Vec", "Mat", "Scaling"]>, Warn<[InMemory<["dst"], ["Vec", "Mat"]>]>,
       Where<"dst.in(Vec)", "in vec memory", [LaidOut<["dst"], ["ND", "DN", "NZ"]>]>,
@@ -74,12 +75,13 @@ class Quantises<list<Rule> rules> : All<[Where<"preQuantScalar", "with preQuantS
                                          Where<"fp.in(Scaling)", "with fp", [Warn<rules>]>]>;
 
 class StoreOp<string name, string text> : PTO_Op<name, text> {
-  let slots = [In<"src">, Out<"dst", View, "atomicType ? ReadWrite : Write">, ScaleTile,
+  let operands = [In<"src">, Out<"dst", View, "atomicType ? ReadWrite : Write">, ScaleTile,
                ScaleScalar];
-  let settings = [Choice<"stPhase", StorePhaseMode>, Choice<"atomicType", AtomicMode, "atomic_none">,
+  let attrs = [Choice<"stPhase", StorePhaseMode>, Choice<"atomicType", AtomicMode, "atomic_none">,
                   Relu, ViewLayout, Choice<"l2_hint", StoreHintMode>];
   let typed = "src";
   let pipes = "getMovePipe(src.memory(), GM)";
+  let atomic = "atomicType";
   defvar plain = "$stPhase, $src:type, $dst:type, $atomicType, $reluPreMode>($dst, $src";
   let callWhen = [
       When<"fp && a5 && l2_hint",
@@ -158,7 +160,7 @@ class CopyOp<string name, string text, string position, string callee = !toupper
                                           "$reluPreMode>($dst, $src, $fp" # position # ")">,
       When<"fp", callee # "_FP<$dst:type, $src:type, $fp:type, $reluPreMode>($dst, $src, $fp" #
                      position # ")">];
-  let settings = [AccToVec, Relu];
+  let attrs = [AccToVec, Relu];
   let typed = "src";
   let apart = ["src"];
   let pipes = "getMovePipe(src.memory(), dst.memory())";
@@ -195,14 +197,16 @@ def PacksExponents : Where<"fp && !fp.in(Scaling)", "to pack exponents", [
         Disjoint<"fp", ["src", "dst"]>]>]>;
 
 class MoveOp<string name, string text> : CopyOp<name, text, "", "TMOV"> {
-  let slots = [In<"src", Tile, "fp && !fp.in(Scaling) && !grpAxis ? ReadWrite : Read">, Out<>,
+  let operands = [In<"src", Tile, "fp && !fp.in(Scaling) && !grpAxis ? ReadWrite : Read">, Out<>,
                Maybe<In<"fp", Tile, "fp.in(Scaling) ? Read : Scratch">>, ScaleScalar];
-  let settings = [AccToVec, Relu, Choice<"grpAxis", GroupAxisMode, "axis1">];
+  let attrs = [AccToVec, Relu, Choice<"grpAxis", GroupAxisMode, "axis1">];
   let callWhen = [When<"fp && !fp.in(Scaling)", "TMOV<$grpAxis>($dst, $src, $fp)">] # scaledCalls;
   let walksInOrder = true;
   let rules = [
-      PacksExponents, Form<"!grpAxis.attr() || (fp && !fp.in(Scaling))", "grpAxis only to pack exponents">,
+      PacksExponents, Form<"!grpAxis.get() || (fp && !fp.in(Scaling))", "grpAxis only to pack exponents">,
       Route<"Mat", ["Left", "Right", "Bias", "Scaling"]>,
+      Expect<"packing(src) <= packing(dst) || src->validCols * src->getPacking()[1] <= dst->cols",
+             "dst, which counts 4-bit floats singly, to have room for the pairs of src">,
       Where<"a3 || src.in(Mat)", "on a3 or from mat", [SameShape<"src", ["dst"]>]>,
       Where<"src.in(Vec)", "from vec", [SameWidth<"src", ["dst"]>, OnA5<[Warn<[NoneOf<["src"], Longs>]>]>]>,
       Between<"Vec", ["Mat"], [Warn<[
@@ -230,7 +234,7 @@ def SameLayout : Expect<"isLaidOut(dst, src->blayout, src->slayout)", "src and d
 // `part` is copied to or from a window of `whole`.
 class WindowOp<string name, string text, string part, string whole>
     : CopyOp<name, text, ", $indexRow, $indexCol"> {
-  let slots = [In<"src">, Val<"indexRow", Integer>, Val<"indexCol", Integer>,
+  let operands = [In<"src">, Val<"indexRow", Integer>, Val<"indexCol", Integer>,
                Out<"dst", Tile, !if(!eq(part, "dst"), "Write", "PartialWrite")>, ScaleTile,
                Labelled<"pre_quant ", ScaleScalar>];
   // pto-isa counts the 4-bit floats before the window singly, except between plain rows.
@@ -243,12 +247,15 @@ class WindowOp<string name, string text, string part, string whole>
       InMemory<["fp"], ["Scaling"]>,
       Warn<[Expect<"!isFp4(src.elementType()) || !isND(src) || !isND(dst) || !dst.in(Vec)",
                    "no 4-bit floats between row-major vec tiles; bitcast both to ui8">,
-            Expect<part # "->rows <= " # whole # "->rows && " # part # "->cols <= " # whole # "->cols",
+            Expect<part # "->rows <= " # whole # "->rows && " # part # "->cols * packing(" # part # ") <= " #
+                       whole # "->cols * packing(" # whole # ")",
                    part # " to have at most the rows and columns of " # whole>]>,
       Each<["indexRow", "indexCol"], "staticValue($_) >= 0", "not to be negative">,
       Expect<"staticValue(indexRow) <= " # whole # "->rows - " # part # "->validRows",
              "the window to end within the rows of " # whole>,
-      Expect<"staticValue(indexCol) <= " # whole # "->cols - " # part # "->validCols",
+      Each<["src", "dst"], "$_->getPacking()[0] == 1", "to have its pairs of 4-bit floats along rows">,
+      Expect<"staticValue(indexCol) <= " # whole # "->cols - ceilDiv(" # part # "->validCols * packing(" # part #
+                 "), packing(" # whole # "))",
              "the window to end within the columns of " # whole>,
       Where<"!src.in(Acc)", "from vec or mat", [SameElement<"src", ["dst"]>]>,
       Where<"a5 && src.in(Vec)", "from vec on a5", [Warn<[OneOf<["src"], [eI8, eI32] # AllFloats # Narrow>]>]>,
@@ -268,7 +275,7 @@ def TExtractOp : WindowOp<"textract", "Copies a window out of a tile.", "dst", "
                Between<"Mat", ["Scaling"], [Warn<[Expect<"dst.isMxScale()", "dst to hold f8E8M0 in boxes">]>]>];
 }
 def TInsertOp : WindowOp<"tinsert", "Copies a tile into a window of another.", "src", "dst"> {
-  let settings = [AccToVec, Relu, Choice<"tinsertMode", InsertMode>];
+  let attrs = [AccToVec, Relu, Choice<"tinsertMode", InsertMode>];
   let callWhen = [When<"tinsertMode", "TINSERT<$tinsertMode>($dst, $src, $indexRow, $indexCol)">] #
                  windowCalls;
   let rules = [
@@ -279,7 +286,7 @@ def TInsertOp : WindowOp<"tinsert", "Copies a tile into a window of another.", "
 }
 
 class FillPadOp<string name, string text> : VectorOp<name, text, "($dst, $src)"> {
-  let slots = [In<"src">, Out<>];
+  let operands = [In<"src">, Out<>];
   let pipesWhen = [When<"dst.in(Mat)", "MTE2">];
   let ownFlags = [ScalarDetour<>];
   let a3 = Numbers;
@@ -291,7 +298,7 @@ class FillPadOp<string name, string text> : VectorOp<name, text, "($dst, $src)">
   let sample = ["src: vec, 32x64x$T, valid=20x50", "dst: vec, 32x64x$T, pad=1"];
 }
 def TFillPadOp : FillPadOp<"tfillpad", "Copies a tile and pads what is not valid."> {
-  let settings = [Indirect<Choice<"padValue", PadMode>>];
+  let attrs = [Indirect<Choice<"padValue", PadMode>>];
   let callWhen = [
       When<"dst.in(Mat)", "TFILLPAD<$dst:type, $padValue>($dst, $src)">,
       When<"dst->rows != src->rows || dst->cols != src->cols", "TFILLPAD_EXPAND($dst, $src)">,
@@ -307,14 +314,14 @@ def TFillPadExpandOp : FillPadOp<"tfillpad_expand", "Copies a tile into a larger
   let apart = ["src"];
 }
 def TFillPadInPlaceOp : FillPadOp<"tfillpad_inplace", "Pads a tile where it lies."> {
-  let tied = "src";
+  let tied = ["src", "dst"];
   let rules = [SameShape<"src", ["dst"]>];
 }
 
 def TTransOp : VectorOp<"ttrans", "Transposes a tile.", "($dst, $src, $tmp)"> {
   // Where the rows of dst do not suit the vector unit, A3 copies scalars.
   defvar usesScratch = "a3 && dst->cols % transposeStep(src) == 0";
-  let slots = [In<"src">, TmpOnA3, Out<>];
+  let operands = [In<"src">, TmpOnA3, Out<>];
   let apart = ["src"];
   let ownFlags = [ScalarDetour<>];
   let a3 = Numbers;
@@ -335,12 +342,12 @@ let apart = ["src0", "src1"], a3 = Numbers, a5 = Numbers,
                    OnA5<[RowMajor<["src0", "src1", "dst"]>]>],
     ownFlags = [When<"a3", "bothWays(V, S) | flag(MTE2, S) | flag(S, MTE3)">] in {
 def TConcatOp : VectorOp<"tconcat", "Joins two tiles side by side.", "($dst, $src0, $src1)"> {
-  let slots = [In<"src0">, In<"src1">, Out<>];
+  let operands = [In<"src0">, In<"src1">, Out<>];
   let rules = [Expect<"src0->validCols + src1->validCols <= dst->cols", "dst to have room for both sources">];
   let sample = ["dst: vec, 32x128x$T"];
 }
 def TConcatIdxOp : PTO_Op<"tconcatidx", "Joins a given number of columns of each row."> {
-  let slots = [In<"src0">, In<"src1">, In<"src0Idx">, In<"src1Idx">, Out<>];
+  let operands = [In<"src0">, In<"src1">, In<"src0Idx">, In<"src1Idx">, Out<>];
   let typed = "dst";
   let pipes = "V";
   let call = "TCONCAT($dst, $src0, $src1, $src0Idx, $src1Idx)";
@@ -352,7 +359,7 @@ def TConcatIdxOp : PTO_Op<"tconcatidx", "Joins a given number of columns of each
 
 // pto-isa takes the second of each pair first.
 class WeaveOp<string name, string text> : VectorOp<name, text, "($dst1, $dst0, $src1, $src0)"> {
-  let slots = [In<"src0">, Maybe<In<"src1">>, Out<"dst0">, Out<"dst1">];
+  let operands = [In<"src0">, Maybe<In<"src1">>, Out<"dst0">, Out<"dst1">];
   let typed = "dst0";
   let a3 = [];
   let a5 = Numbers;
@@ -366,7 +373,7 @@ def TInterleaveOp : WeaveOp<"tinterleave", "Alternates the elements of two rows,
 }
 def TDeInterleaveOp : WeaveOp<"tdeinterleave", "Parts the even elements of a row from the odd."> {
   // Generic form may count the sources and the results, which are always two.
-  let settings = [Indirect<Setting<"operandSegmentSizes", DenseI32ArrayAttr>>];
+  let attrs = [Indirect<AttrField<"operandSegmentSizes", DenseI32ArrayAttr>>];
   let rules = [Where<"!src1", "without src1",
                      [ValidCols<["src0"], "2 * dst0->validCols", "twice the valid columns of dst0">]>];
 }

@@ -1,9 +1,9 @@
 //===- Reduce.td - Reductions along rows and columns ----------------------===//
 
-include "pto/Dialect/Record.td"
+include "pto/Dialect/Families.td"
 
 class ReduceOp<string name, string text> : VectorOp<name, text, "($dst, $src, $tmp)"> {
-  let slots = [In<"src">, TmpOnA3, Out<>];
+  let operands = [In<"src">, TmpOnA3, Out<>];
   let typed = "src";
   let apart = ["src"];
 }
@@ -62,7 +62,7 @@ def TColArgMinOp : ReduceOp<"tcolargmin", "Finds the row of each column's minimu
 }
 
 class ColumnReduceOp<string name, string text> : VectorOp<name, text, "($dst, $src)"> {
-  let slots = [In<"src">, Out<>];
+  let operands = [In<"src">, Out<>];
   let apart = ["src"];
   let a3 = Basic;
   let a5 = Numbers # Longs;
@@ -75,8 +75,8 @@ def TColProdOp : ColumnReduceOp<"tcolprod", "Multiplies the elements of each col
   let a5 = Shorts # Words # AllFloats;
 }
 def TColSumOp : ColumnReduceOp<"tcolsum", "Sums each column, in turn or as a tree."> {
-  let slots = [In<"src">, Tmp, Out<>];
-  let settings = [Indirect<Switch<"isBinary">>];
+  let operands = [In<"src">, Tmp, Out<>];
+  let attrs = [Indirect<Switch<"isBinary">>];
   let callWhen = [When<"tmp", "TCOLSUM($dst, $src, $tmp, $isBinary)">];
   let rules = [SameElement<"dst", ["tmp"]>, LaidOut<["tmp"], ["ND"]>, Where<"isBinary", "for a tree", [
       AtLeast<"tmp->cols", "src->validCols", "the columns of tmp to cover those valid in src">,
@@ -86,7 +86,7 @@ def TColSumOp : ColumnReduceOp<"tcolsum", "Sums each column, in turn or as a tre
 
 class PartArgOp<string name, string text>
     : VectorOp<name, text, "($dst, $src0, $src1, $dstIdx, $src0Idx, $src1Idx)"> {
-  let slots = [In<"src0">, In<"src1">, In<"src0Idx">, In<"src1Idx">, Out<>, Out<"dstIdx">];
+  let operands = [In<"src0">, In<"src1">, In<"src0Idx">, In<"src1Idx">, Out<>, Out<"dstIdx">];
   let apart = ["src0", "src1", "src0Idx", "src1Idx"];
   let a3 = Basic;
   let a5 = Numbers;
@@ -101,8 +101,8 @@ def TPartArgMinOp : PartArgOp<"tpartargmin", "Merges two partial minima and thei
 
 def THistogramOp : VectorOp<"thistogram", "Counts one byte of each element, row by row.",
                             "<$byte:always>($dst, $src, $idx)"> {
-  let slots = [In<"src">, In<"idx">, Out<>];
-  let settings = [Indirect<Choice<"byte", HistogramByteMode, "1">>, Indirect<Switch<"isMSB", "">>];
+  let operands = [In<"src">, In<"idx">, Out<>];
+  let attrs = [Indirect<Choice<"byte", HistogramByteMode, "1">>, Indirect<Switch<"isMSB", "">>];
   let typed = "src";
   let a3 = [];
   let apart = ["src", "idx"];
@@ -112,7 +112,7 @@ def THistogramOp : VectorOp<"thistogram", "Counts one byte of each element, row 
   let rules = [
       OneOf<["idx"], [eU8]>, OneOf<["dst"], [eU32]>, LaidOut<["src", "dst"], ["ND"]>, SameRows<"src", ["dst"]>,
       Expect<"dst->cols >= 256", "dst to have a column for each of 256 values">,
-      Expect<"!isMSB || !byte.attr() || byte.value() == isMSB.value()", "byte and isMSB to agree">,
+      Expect<"!isMSB || !byte.get() || byte.value() == isMSB.value()", "byte and isMSB to agree">,
       Holding<"src", [eU16], [
           Expect<"byte.value() < 2", "byte to be 0 or 1">, SameRows<"src", ["idx"]>,
           Expect<"isDN(idx) && idx->cols == 1", "idx to be one column-major column">]>,

@@ -1,6 +1,6 @@
 //===- Scalar.td - Single elements, stack objects and debugging -----------===//
 
-include "pto/Dialect/Record.td"
+include "pto/Dialect/Families.td"
 
 class Gives<string operand>
     : Expect<"resultType(op) == " # operand # ".elementType()", "the result to be an element of " # operand>;
@@ -8,13 +8,15 @@ class Takes<string operand>
     : Expect<"value.type() == " # operand # ".elementType()", "value to be an element of " # operand>;
 
 class ElementLoadOp<string name, string text> : PTO_Op<name, text> {
-  let slots = [In<"ptr", Pointer>, Val<"offset", Offset>];
+  let operands = [In<"ptr", Pointer>, Val<"offset", Offset>];
   let results = (outs AnyType:$result);
   let syntax = [{
     $ptr `[` $offset `]` attr-dict `:` custom<Pointer>(type($ptr)) `` custom<OffsetType>(type($offset))
     `->` type($result)
   }];
   let pipes = "S";
+  let elementOffset = "offset";
+  let onlyComputes = true;
   let call = "$ptr[$offset]";
   let rules = [Gives<"ptr">];
   let example = "%value = $op %ptr[%offset] : $ptr -> f32";
@@ -23,12 +25,13 @@ def LoadElementOp : ElementLoadOp<"load", "Reads one element through a pointer."
 def LoadScalarOp : ElementLoadOp<"load_scalar", "An older spelling of load.">;
 
 class ElementStoreOp<string name, string text> : PTO_Op<name, text> {
-  let slots = [Out<"ptr", Pointer, "PartialWrite">, Val<"offset", Offset>, Val<"value", Anything>];
+  let operands = [Out<"ptr", Pointer, "PartialWrite">, Val<"offset", Offset>, Val<"value", Anything>];
   let syntax = [{
     $value `,` $ptr `[` $offset `]` attr-dict `:` custom<Pointer>(type($ptr)) `,`
     custom<StoredTypes>(type($offset), type($value))
   }];
   let pipes = "S";
+  let elementOffset = "offset";
   let call = "$ptr[$offset] = $value";
   let rules = [Takes<"ptr">];
   let sample = ["value: f32"];
@@ -38,27 +41,29 @@ def StoreElementOp : ElementStoreOp<"store", "Writes one element through a point
 def StoreScalarOp : ElementStoreOp<"store_scalar", "An older spelling of store.">;
 
 def TGetValOp : PTO_Op<"tgetval", "Reads one element of a tile."> {
-  let slots = [In<"src">, Val<"offset", Idx>];
+  let operands = [In<"src">, Val<"offset", Idx>];
   let results = (outs Scalar:$result);
   let syntax = [{
     `ins` `(` $src `,` $offset `:` type($src) `,` type($offset) `)` `outs` `:` type($result) attr-dict
   }];
   let pipes = "S";
+  let onlyComputes = true;
   let call = "$src.GetValue($offset)";
   let rules = [InMemory<["src"], ["Vec"]>, Gives<"src">];
   let example = "%value = $op$lists outs : f32";
 }
 
 def TSetValOp : PTO_Op<"tsetval", "Writes one element of a tile."> {
-  let slots = [Out<"dst", Tile, "PartialWrite">, Val<"offset", Idx>, Val<"value">];
+  let operands = [Out<"dst", Tile, "PartialWrite">, Val<"offset", Idx>, Val<"value">];
   let pipes = "S";
   let call = "$dst.SetValue($offset, $value)";
   let rules = [InMemory<["dst"], ["Vec"]>, Takes<"dst">];
 }
 
-class CoreQueryOp<string name, string text, string builtin> : PTO_Op<name, text, [Pure]> {
+class CoreQueryOp<string name, string text, string builtin> : PTO_Op<name, text, [AlwaysSpeculatable]> {
   let results = (outs I64:$result);
   let syntax = "attr-dict";
+  let onlyComputes = true;
   let call = builtin # "()";
   let example = "%number = $op";
 }
@@ -73,6 +78,7 @@ def GetL2CacheOffsetOp
     : PTO_Op<"get_l2_cache_offset", "Gives the bytes from an address to its uncached alias."> {
   let results = (outs I64:$result);
   let syntax = "attr-dict";
+  let onlyComputes = true;
   let call = "get_l2_cache_offset()";
   let example = "%bytes = $op";
 }
@@ -81,18 +87,20 @@ def GetL2CacheOffsetOp
 // Arithmetic that no one `arith` op expresses; ScalarSpellings.cpp has the rest
 //===----------------------------------------------------------------------===//
 
-def NegIOp : PTO_Op<"negi", "Negates an integer, and wraps.", [Pure, AllTypesMatch<["value", "result"]>]> {
-  let slots = [Val<"value", Integer>];
+def NegIOp : PTO_Op<"negi", "Negates an integer, and wraps.", [AlwaysSpeculatable, AllTypesMatch<["value", "result"]>]> {
+  let operands = [Val<"value", Integer>];
   let results = (outs Integer:$result);
+  let onlyComputes = true;
   let syntax = "$value `` custom<Licence>(ref($value)) attr-dict `:` type($value)";
   let example = "%negative = $op %value : $value";
 }
 
-def Float : Kind<"isa<FloatType>(type)", "a float"> { let sample = "f32"; }
-def FToFOp : PTO_Op<"ftof", "Converts a float to another type.", [Pure]> {
-  let slots = [Val<"value", Float>];
-  let settings = [Choice<"rounding", ScalarRoundMode, "r">];
+def Float : TypeSet<"isa<FloatType>(type)", "a float"> { let sample = "f32"; }
+def FToFOp : PTO_Op<"ftof", "Converts a float to another type.", [AlwaysSpeculatable]> {
+  let operands = [Val<"value", Float>];
+  let attrs = [Choice<"rounding", ScalarRoundMode, "r">];
   let results = (outs Float:$result);
+  let onlyComputes = true;
   let syntax = [{
     $value custom<Rounding>($rounding) `` custom<Licence>(ref($value)) attr-dict
     `:` type($value) `->` type($result)
@@ -105,19 +113,20 @@ def FToFOp : PTO_Op<"ftof", "Converts a float to another type.", [Pure]> {
 // Objects on the stack
 //===----------------------------------------------------------------------===//
 
-def LocalArray : KindOf<"LocalArrayType", "a local array"> {
+def LocalArray : TypeOf<"LocalArrayType", "a local array"> {
   let sample = "!pto.local_array<4xi32>";
 }
-def Struct : KindOf<"StructType", "a struct"> {
+def Struct : TypeOf<"StructType", "a struct"> {
   let sample = "!pto.struct<i32, f32>";
 }
-def EventIds : KindOf<"EventIdArrayType", "an array of event ids"> {
+def EventIds : TypeOf<"EventIdArrayType", "an array of event ids"> {
   let sample = "!pto.eventid_array<4>";
 }
 
-class StackObjectOp<string name, string text, Kind kind> : PTO_Op<"declare_" # name, text> {
+class StackObjectOp<string name, string text, TypeSet kind> : PTO_Op<"declare_" # name, text> {
   let results = (outs kind:$result);
   let syntax = "attr-dict `->` type($result)";
+  let onlyComputes = true;
   let call = "{}";
   let example = "%object = $op -> " # kind.sample;
 }
@@ -126,12 +135,13 @@ def DeclareStructOp : StackObjectOp<"struct", "Makes a struct of zeros.", Struct
 def DeclareEventIdArrayOp : StackObjectOp<"eventid_array", "Makes an array of event ids.", EventIds>;
 
 def FullyIndexed : Form<"indices.values().size() == getRank(array.type())", "an index per dimension of array">;
-class OnStack<string name, Kind kind, code use> {
+class OnStack<string name, TypeSet kind, code use> {
   code text = "%object = pto.declare_" # name # " -> " # kind.sample # "\n  " # !subst("$type", kind.sample, use);
 }
 
 def LocalArrayGetOp : PTO_Op<"local_array_get", "Reads one element of a local array."> {
-  let slots = [Val<"array", LocalArray>, Many<Val<"indices", Idx>>];
+  let operands = [In<"array", LocalArray>, Many<Val<"indices", Idx>>];
+  let onlyComputes = true;
   let results = (outs Scalar:$result);
   let syntax = "$array `[` $indices `]` attr-dict `:` type($array) `->` type($result)";
   let call = "$array$indices:subscripts";
@@ -140,7 +150,7 @@ def LocalArrayGetOp : PTO_Op<"local_array_get", "Reads one element of a local ar
   let example = OnStack<"local_array", LocalArray, "%value = $op %object[%indices] : $type -> i32">.text;
 }
 def LocalArraySetOp : PTO_Op<"local_array_set", "Writes one element of a local array."> {
-  let slots = [Val<"array", LocalArray>, Many<Val<"indices", Idx>>, Val<"value">];
+  let operands = [In<"array", LocalArray, "PartialWrite">, Many<Val<"indices", Idx>>, Val<"value">];
   let syntax = "$array `[` $indices `]` `,` $value attr-dict `:` type($array) `,` type($value)";
   let call = "$array$indices:subscripts = $value";
   let rules = [FullyIndexed, Takes<"array">];
@@ -148,9 +158,10 @@ def LocalArraySetOp : PTO_Op<"local_array_set", "Writes one element of a local a
   let example = OnStack<"local_array", LocalArray, "$op %object[%indices], %value : $type, i32">.text;
 }
 
-let settings = [Required<Setting<"path", DenseI64ArrayAttr>>] in {
+let attrs = [Required<AttrField<"path", DenseI64ArrayAttr>>] in {
 def StructGetOp : PTO_Op<"struct_get", "Reads one field of a struct."> {
-  let slots = [Val<"object", Struct>];
+  let operands = [In<"object", Struct>];
+  let onlyComputes = true;
   let results = (outs Scalar:$result);
   let syntax = "$object `` $path attr-dict `:` type($object) `->` type($result)";
   let callWhen = [When<"isa<BlockArgument>(object.value())", "$object->$path">];
@@ -160,7 +171,7 @@ def StructGetOp : PTO_Op<"struct_get", "Reads one field of a struct."> {
   let rules = [Expect<"getField(object, path) == resultType(op)", "path to lead to a field of the result's type">];
 }
 def StructSetOp : PTO_Op<"struct_set", "Writes one field of a struct."> {
-  let slots = [Val<"object", Struct>, Val<"value">];
+  let operands = [In<"object", Struct, "PartialWrite">, Val<"value">];
   let syntax = "$object `` $path `,` $value attr-dict `:` type($object) `,` type($value)";
   let callWhen = [When<"isa<BlockArgument>(object.value())", "$object->$path = $value">];
   let call = "$object.$path = $value";
@@ -171,7 +182,8 @@ def StructSetOp : PTO_Op<"struct_set", "Writes one field of a struct."> {
 }
 
 def EventIdArrayGetOp : PTO_Op<"eventid_array_get", "Reads one event id."> {
-  let slots = [Val<"array", EventIds>, Val<"index", Idx>];
+  let operands = [In<"array", EventIds>, Val<"index", Idx>];
+  let onlyComputes = true;
   let results = (outs Index:$result);
   let syntax = "$array `[` $index `]` attr-dict `:` type($array)";
   let call = "$array[$index]";
@@ -179,7 +191,7 @@ def EventIdArrayGetOp : PTO_Op<"eventid_array_get", "Reads one event id."> {
   let example = OnStack<"eventid_array", EventIds, "%id = $op %object[%index] : $type">.text;
 }
 def EventIdArraySetOp : PTO_Op<"eventid_array_set", "Writes one event id."> {
-  let slots = [Val<"array", EventIds>, Val<"index", Idx>, Val<"value", Idx>];
+  let operands = [In<"array", EventIds, "PartialWrite">, Val<"index", Idx>, Val<"value", Idx>];
   let syntax = "$array `[` $index `]` `,` $value attr-dict `:` type($array)";
   let call = "$array[$index] = $value";
   let sample = ["array: "];
@@ -191,8 +203,8 @@ def EventIdArraySetOp : PTO_Op<"eventid_array_set", "Writes one event id."> {
 //===----------------------------------------------------------------------===//
 
 def TPrintOp : PTO_Op<"tprint", "Prints a tile or a view."> {
-  let slots = [In<"src", TileOrView>, Maybe<In<"workspace", View, "Scratch">>];
-  let settings = [Choice<"printFormat", PrintFormatMode, "width8_precision4">];
+  let operands = [In<"src", TileOrView>, Maybe<In<"workspace", View, "Scratch">>];
+  let attrs = [Choice<"printFormat", PrintFormatMode, "width8_precision4">];
   let typed = "src";
   let pipes = "S";
   let call = "TPRINT<$printFormat>($src, $workspace)";
@@ -204,8 +216,8 @@ def TPrintOp : PTO_Op<"tprint", "Prints a tile or a view."> {
 }
 
 def PrintOp : PTO_Op<"print", "Prints a scalar with a printf format."> {
-  let slots = [Val<"scalar">];
-  let settings = [Required<Setting<"format", StrAttr>>];
+  let operands = [Val<"scalar">];
+  let attrs = [Required<AttrField<"format", StrAttr>>];
   let syntax = "`ins` `(` $format `,` $scalar `:` type($scalar) `)` attr-dict";
   let call = "cce::printf($format, $scalar)";
   let example = [{$op ins("%f", %scalar : f32)}];
@@ -216,10 +228,10 @@ def PrintOp : PTO_Op<"print", "Prints a scalar with a printf format."> {
       Warn<[Expect<letters # ".contains(getConversions(format))", "the conversion to suit the scalar">]>];
 }
 
-def Condition : Kind<"type.isInteger(1)", "i1"> { let sample = "i1"; }
+def Condition : TypeSet<"type.isInteger(1)", "i1"> { let sample = "i1"; }
 def AssertOp : PTO_Op<"assert", "Prints a message and stops the kernel, unless a condition holds."> {
-  let slots = [Val<"condition", Condition>];
-  let settings = [Setting<"message", StrAttr>];
+  let operands = [Val<"condition", Condition>];
+  let attrs = [AttrField<"message", StrAttr>];
   let syntax = "$condition attr-dict `:` type($condition)";
   let callWhen = [When<"message", "DEBUG_CHECK($condition, $message)">];
   let call = [{DEBUG_CHECK($condition, \"assertion failed\")}];

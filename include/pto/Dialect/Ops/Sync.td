@@ -1,19 +1,19 @@
 //===- Sync.td - Flags, barriers, signals and caches ----------------------===//
 
-include "pto/Dialect/Record.td"
+include "pto/Dialect/Families.td"
 
-class Bare<string name, Mode mode> {
-  string syntax = "custom<Mode>($" # name # ", \"modes::" # !cast<string>(mode) # "\")";
+class Bare<string name, Enum enumeration> {
+  string syntax = "custom<Enum>($" # name # ", \"enums::" # !cast<string>(enumeration) # "\")";
 }
 
-// The first two settings of a flag are its pipes. Its id is the third, or the
-// operand.
-class FlagOp<string name, string text, string kind, string from, string to, Mode mode>
+// `FlagInfo` reads flags, barriers and tokens by position: first come their pipes,
+// and then their id, unless that is the operand.
+class FlagOp<string name, string text, string kind, string from, string to, Enum enumeration>
     : PTO_Op<name, text> {
-  list<Setting> ends = [Required<Choice<from, mode>>, Required<Choice<to, mode>>];
-  string pair = "`[` " # Bare<from, mode>.syntax # " `,` " # Bare<to, mode>.syntax # " `,` ";
+  list<AttrField> ends = [Required<Choice<from, enumeration>>, Required<Choice<to, enumeration>>];
+  string pair = "`[` " # Bare<from, enumeration>.syntax # " `,` " # Bare<to, enumeration>.syntax # " `,` ";
   string callee = !if(!eq(kind, "SetFlag"), "set_flag", "wait_flag") # "($" # from # ", $" # to;
-  let settings = ends # [Required<Choice<"event_id", EventMode>>];
+  let attrs = ends # [Required<Choice<"event_id", EventMode>>];
   let syntax = pair # Bare<"event_id", EventMode>.syntax # " `]` attr-dict";
   let sync = kind;
   let call = callee # ", $event_id)";
@@ -25,8 +25,8 @@ class PipeFlagOp<string name, string text, string kind>
   let example = "$op [<PIPE_MTE2>, <PIPE_V>, <EVENT_ID0>]";
 }
 class DynamicFlagOp<string name, string text, string kind> : PipeFlagOp<name, text, kind> {
-  let slots = [Val<"event_id", Idx>];
-  let settings = ends;
+  let operands = [Val<"event_id", Idx>];
+  let attrs = ends;
   let syntax = pair # "$event_id `]` attr-dict";
   let call = callee # ", event_t($event_id))";
   let example = "$op [<PIPE_MTE2>, <PIPE_V>, %event_id]";
@@ -41,11 +41,11 @@ def RecordEventOp : FlagOp<"record_event", "Sets the flag between two kinds of o
 def WaitEventOp : FlagOp<"wait_event", "Awaits the flag between two kinds of op.", "WaitFlag",
                          "src_op", "dst_op", SyncOpMode>;
 
-// The first setting of a barrier is its pipe. A5 has no vector barrier.
-class PipeBarrierOp<string name, string text, string pipe, Mode mode> : PTO_Op<name, text> {
-  let settings = [Required<Choice<pipe, mode>>];
+// A5 has no vector barrier.
+class PipeBarrierOp<string name, string text, string pipe, Enum enumeration> : PTO_Op<name, text> {
+  let attrs = [Required<Choice<pipe, enumeration>>];
   let sync = "Barrier";
-  let callWhen = [When<"a5 && " # pipe # ".as<Pipe>() == V", "">];
+  let callWhen = [When<"chip.ordersVectorPipe && " # pipe # ".as<Pipe>() == V", "">];
   let call = "pipe_barrier($" # pipe # ")";
 }
 let isMadeByPasses = true in
@@ -60,7 +60,7 @@ def BarrierSyncOp : PipeBarrierOp<"barrier_sync", "Finishes earlier ops of one k
 }
 
 def TSyncOp : PTO_Op<"tsync", "Awaits the events of earlier library calls."> {
-  let slots = [Many<In<"events", Anything, "None">>];
+  let operands = [Many<In<"events", Anything, "None">>];
   let call = "WaitAllEvents($events)";
   let sample = ["events: vec, 32x64xf32"];
   let rules = [Warn<[Expect<"!events.isTile()", "events, which tiles are not">]>];
@@ -68,9 +68,9 @@ def TSyncOp : PTO_Op<"tsync", "Awaits the events of earlier library calls."> {
 
 class TokenOp<string callee, string text, string kind, bit isDynamic>
     : PTO_Op<callee # !if(isDynamic, "_dyn", ""), text # !if(isDynamic, ", chosen at run time.", ".")> {
-  let slots = !if(isDynamic, [Val<"buf_id", Idx>], []);
-  let settings = [Required<Choice<"op_type", SyncOpMode>>] #
-                 !if(isDynamic, [], [Required<Setting<"buf_id", I32Attr>>]) # [Number<"mode", "0">];
+  let operands = !if(isDynamic, [Val<"buf_id", Idx>], []);
+  let attrs = [Required<Choice<"op_type", SyncOpMode>>] #
+                 !if(isDynamic, [], [Required<AttrField<"buf_id", I32Attr>>]) # [Number<"mode", "0">];
   let syntax = "custom<BufferToken>($op_type, $buf_id, $mode) attr-dict";
   let a3 = [];
   let sync = kind;
@@ -98,8 +98,8 @@ class IdBelow<int count> : All<[
 def IntraBlockId : All<[OnA3<[IdBelow<16>]>, OnA5<[IdBelow<32>]>]>;
 
 class SignalOp<string name, string text, string kind> : PTO_Op<name, text> {
-  let slots = [Maybe<Val<"event_id_dyn", Offset>>];
-  let settings = [Indirect<Required<Choice<"pipe", PipeMode>>>, Number<"event_id">, Number<"ffts_mode", "2">];
+  let operands = [Maybe<Val<"event_id_dyn", Offset>>];
+  let attrs = [Indirect<Required<Choice<"pipe", PipeMode>>>, Number<"event_id">, Number<"ffts_mode", "2">];
   let syntax = Bare<"pipe", PipeMode>.syntax #
                " `,` custom<EventId>($event_id, $event_id_dyn, type($event_id_dyn)) attr-dict";
   let familyRules = [Form<"bool(event_id) != bool(event_id_dyn)", "one event id">];
@@ -130,7 +130,7 @@ def WaitIntraBlockOp : ReceiveOp<"wait_intra_block", "Awaits a signal from withi
 }
 
 def SetFFTsOp : PTO_Op<"set_ffts", "Gives the address of the cross-core signal area."> {
-  let slots = [Val<"ffts", Pointer>];
+  let operands = [Val<"ffts", Pointer>];
   let syntax = "$ffts attr-dict `:` custom<Pointer>(type($ffts))";
   let call = "set_ffts_base_addr((uint64_t) $ffts)";
   let sample = ["ffts: !pto.ptr<i64>"];
@@ -138,8 +138,8 @@ def SetFFTsOp : PTO_Op<"set_ffts", "Gives the address of the cross-core signal a
 }
 
 def SyncAllOp : PTO_Op<"syncall", "Waits until all cores of a kind arrive."> {
-  let slots = [Maybe<Param<"gm_workspace", PointerOrView>>, Maybe<Param<"used_cores", Int32>>];
-  let settings = [Indirect<Required<Choice<"mode", SyncAllMode>>>, Required<Choice<"core_type", SyncCoreMode>>];
+  let operands = [Maybe<Param<"gm_workspace", PointerOrView>>, Maybe<Param<"used_cores", Int32>>];
+  let attrs = [Indirect<Required<Choice<"mode", SyncAllMode>>>, Required<Choice<"core_type", SyncCoreMode>>];
   let syntax = [{
     `(` custom<TypedOperands>($gm_workspace, type($gm_workspace), $used_cores, type($used_cores)) `)`
     `mode` `=` }] # Bare<"mode", SyncAllMode>.syntax # " `,` `core_type` `=` " #
@@ -162,19 +162,25 @@ def SyncAllOp : PTO_Op<"syncall", "Waits until all cores of a kind arrive."> {
 
 def FenceOp : PTO_Op<"fence.barrier_all", "Makes earlier writes visible in global memory."> {
   // Global memory is all that other cores see, so the scopes are one.
-  let settings = [Indirect<Required<Choice<"scope", FenceScopeMode>>>];
+  let attrs = [Indirect<Required<Choice<"scope", FenceScopeMode>>>];
   let syntax = Bare<"scope", FenceScopeMode>.syntax # " attr-dict";
   let sync = "Publish";
   // A vector core has no fixpipe to name.
-  let callWhen = [When<"getDeclaredCore(op.getOperation()) == Core::Vector",
-                       "pipe_barrier(PIPE_ALL);dsb(DSB_DDR)">];
+  let startsWithBarrier = "getDeclaredCore(op.getOperation()) == Core::Vector";
+  let callWhen = [When<startsWithBarrier, "pipe_barrier(PIPE_ALL);dsb(DSB_DDR)">];
   let call = "pipe_barrier(PIPE_MTE2);pipe_barrier(PIPE_MTE3);pipe_barrier(PIPE_FIX);dsb(DSB_DDR)";
   let example = "$op <gm>";
 }
 
+def FlushScalarsOp : PTO_Op<"flush_scalar_stores", "Writes the data cache back, and waits until that is done."> {
+  let syntax = "attr-dict";
+  let isMadeByPasses = true;
+  let call = "dcci((__gm__ void*) 0, cache_line_t::ENTIRE_DATA_CACHE);dsb(DSB_ALL)";
+}
+
 def CacheInvalidOp : PTO_Op<"cmo.cacheinvalid", "Writes back and drops one cache line, or all."> {
-  let slots = [Maybe<Val<"addr", PointerOrView>>];
-  let settings = [Choice<"space", MemoryMode, "gm">];
+  let operands = [Maybe<Val<"addr", PointerOrView>>];
+  let attrs = [Choice<"space", MemoryMode, "gm">];
   let syntax = [{
     ($addr^ `single_cache_line` `:` type($addr)) :
     (`all` }] # Bare<"space", MemoryMode>.syntax # ")? attr-dict";

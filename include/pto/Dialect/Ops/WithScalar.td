@@ -1,9 +1,9 @@
 //===- WithScalar.td - Arithmetic on a tile and a scalar ------------------===//
 
-include "pto/Dialect/Record.td"
+include "pto/Dialect/Families.td"
 
 class TileScalarOp<string name, string text> : VectorOp<name, text, "($dst, $src, $scalar)"> {
-  let slots = [In<"src">, Val<"scalar">, Out<>];
+  let operands = [In<"src">, Val<"scalar">, Out<>];
   let familyRules = [SameElement<"dst", ["src"]>, SameValid<"dst", ["src"]>];
   let walksInOrder = true;
   let a3 = Basic;
@@ -36,7 +36,7 @@ def TFmodSOp : TileScalarOp<"tfmods", "Takes remainders with the dividend's sign
 }
 }
 def TAxpyOp : TileScalarOp<"taxpy", "Adds a multiple of a tile onto dst."> {
-  let slots = [In<"src">, Val<"scalar">, Out<"dst", Tile, "ReadWrite">];
+  let operands = [In<"src">, Val<"scalar">, Out<"dst", Tile, "ReadWrite">];
   let walksInOrder = false;
   let a3 = Floats;
   let a5 = AllFloats;
@@ -46,13 +46,13 @@ def TAxpyOp : TileScalarOp<"taxpy", "Adds a multiple of a tile onto dst."> {
       SameElement<"src", ["scalar"]>, SameValid<"dst", ["src"]>, Unimplemented<[eBF16]>];
 }
 
-def TileOrScalar : Kind<"isa<TileBufType>(type) || type.isIntOrFloat()", "a tile or a scalar">;
+def TileOrScalar : TypeSet<"isa<TileBufType>(type) || type.isIntOrFloat()", "a tile or a scalar">;
 class IfTile<string operand, string model, list<Rule> more = []>
     : Where<operand # ".isTile()", "if it is a tile", [InMemory<[operand], ["Vec"]>, SameElement<model, [operand]>] # more>;
 def TDivSOp : VectorOp<"tdivs", "Divides a tile by a scalar, or a scalar by a tile.",
                        "<$precisionType>($dst, $lhs, $rhs)"> {
-  let slots = [In<"lhs", TileOrScalar>, In<"rhs", TileOrScalar>, Out<>];
-  let settings = [Choice<"precisionType", DivPrecision, "default">];
+  let operands = [In<"lhs", TileOrScalar>, In<"rhs", TileOrScalar>, Out<>];
+  let attrs = [Choice<"precisionType", DivPrecision, "default">];
   let walksInOrder = true;
   let a3 = Basic;
   let a5 = Integers # Longs # Floats;
@@ -65,7 +65,7 @@ def TDivSOp : VectorOp<"tdivs", "Divides a tile by a scalar, or a scalar by a ti
 
 class TileScalarScratchOp<string name, string text>
     : VectorOp<name, text, "($dst, $src, $scalar, $tmp)"> {
-  let slots = [In<"src">, Val<"scalar">, TmpOnA3, Out<>];
+  let operands = [In<"src">, Val<"scalar">, TmpOnA3, Out<>];
   let apart = ["src"];
   let familyRules = [Alike<["src"]>];
 }
@@ -76,7 +76,7 @@ def TXorSOp : TileScalarScratchOp<"txors", "Takes the bitwise exclusive or with 
   let scratch = "a3 ? scratchLike(dst) : scratchBlock(dst)";
 }
 def TRemSOp : TileScalarScratchOp<"trems", "Takes remainders with the divisor's sign."> {
-  let slots = [In<"src", Tile, BorrowedOnA3>, Val<"scalar">, TmpOnA3, Out<>];
+  let operands = [In<"src", Tile, BorrowedOnA3>, Val<"scalar">, TmpOnA3, Out<>];
   let a3 = [eI32, eF32];
   let a5 = Shorts # Words # Longs # Floats;
   let rules = [SameWidth<"dst", ["scalar"]>, OnA3<[
@@ -90,13 +90,13 @@ def TPowSOp : PowerOp<"tpows", "Raises each element to a scalar.",
 
 class ScalarCarryOp<string name, string text, string callee>
     : CarryOp<name, text, callee, "scalar", "src1", ["src0", "src1"]> {
-  let slots = [In<"src0">, Val<"scalar">, In<"src1">, Out<>];
+  let operands = [In<"src0">, Val<"scalar">, In<"src1">, Out<>];
 }
 def TAddSCOp : ScalarCarryOp<"taddsc", "Computes src0 + scalar + src1.", "TADDS">;
 def TSubSCOp : ScalarCarryOp<"tsubsc", "Computes src0 - scalar + src1.", "TSUBS">;
 
 def TExpandSOp : VectorOp<"texpands", "Fills a tile with a scalar.", "($dst, $scalar)"> {
-  let slots = [Val<"scalar">, Out<>];
+  let operands = [Val<"scalar">, Out<>];
   let pipesWhen = [When<"dst.in(Mat)", "MTE2">];
   let walksInOrder = true;
   let a3 = Numbers;
@@ -110,10 +110,10 @@ class MaskFits<string mask, string tile>
 class MaskOf<string src> : All<[
     OnA3<[OneOf<["dst"], Bytes>]>, RowMajor<["dst"]>, SameRows<src, ["dst"]>, Warn<[MaskFits<"dst", src>]>]>;
 
-let settings = [Choice<"cmpMode", CmpMode, "eq">], a5 = Numbers # Longs in {
+let attrs = [Choice<"cmpMode", CmpMode, "eq">], a5 = Numbers # Longs in {
 def TCmpOp : VectorOp<"tcmp", "Compares two tiles into a bit mask.",
                       "($dst, $src0, $src1, $cmpMode)"> {
-  let slots = [In<"src0">, In<"src1">, Out<>];
+  let operands = [In<"src0">, In<"src1">, Out<>];
   let typed = "src0";
   let apart = ["src0", "src1"];
   let a3 = [eI32] # Floats;
@@ -124,7 +124,7 @@ def TCmpOp : VectorOp<"tcmp", "Compares two tiles into a bit mask.",
 }
 def TCmpSOp : VectorOp<"tcmps", "Compares a tile with a scalar into a bit mask.",
                        "($dst, $src, $scalar, $cmpMode)"> {
-  let slots = [In<"src">, In<"scalar", TileOrScalar>, Out<>];
+  let operands = [In<"src">, In<"scalar", TileOrScalar>, Out<>];
   let typed = "src";
   let apart = ["src"];
   let ownFlags = [When<"a3 && scalar.isTile()", "flag(V, S) | flag(MTE1, S) | flag(MTE2, S)">];
@@ -140,13 +140,13 @@ let apart = ["mask"], a3 = Shorts # Words # AllFloats, a5 = Numbers # Longs,
 foreach form = [["TSel", "two tiles"], ["TPartSel", "two tiles of any shapes"]] in
 def form[0] # Op : VectorOp<!tolower(form[0]), "Picks from " # form[1] # " by a bit mask.", ""> {
   let call = !if(!eq(form[0], "TSel"), "TSEL", "$&TPARTSEL") # "($dst, $mask, $src0, $src1, $tmp)";
-  let slots = [In<"mask">, In<"src0">, In<"src1">, TmpOnA3, Out<>];
+  let operands = [In<"mask">, In<"src0">, In<"src1">, TmpOnA3, Out<>];
   let rules = [SameElement<"dst", ["src0", "src1"]>, RowMajor<["src0", "src1", "dst"]>,
                Warn<[MaskFits<"mask", "dst">]>];
 }
 def TSelSOp : VectorOp<"tsels", "Picks from a tile or a scalar by a bit mask.",
                        "($dst, $mask, $src, $tmp, $scalar)"> {
-  let slots = [In<"mask">, In<"src">, TmpOnA3, Val<"scalar">, Out<>];
+  let operands = [In<"mask">, In<"src">, TmpOnA3, Val<"scalar">, Out<>];
   let ownFlags = [ScalarDetour<>];
   let rules = [Alike<["src"]>, OnA3<[SameElement<"src", ["tmp"]>]>,
                OnA5<[RowMajor<["mask"]>]>, Warn<[MaskFits<"mask", "dst">]>];

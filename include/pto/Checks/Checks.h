@@ -1,0 +1,34 @@
+//===- Checks.h - Stages that only report -----------------------*- C++ -*-===//
+//
+// In pipeline order. None changes the IR.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTO_CHECKS_CHECKS_H
+#define PTO_CHECKS_CHECKS_H
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::pto {
+
+/// Warns of each attribute that no stage acts on.
+LogicalResult checkAttributes(ModuleOp module);
+
+/// Checks every op against its record and the chip. Unlike MLIR's verifier, it
+/// goes on after an error, and gives the warnings too.
+LogicalResult checkOps(ModuleOp module);
+
+/// Checks what no single op can: signatures, recursion, loop steps, escaping
+/// objects and windows.
+LogicalResult checkProgram(ModuleOp module);
+
+/// Checks that addresses are given exactly at level 3, and that they fit.
+LogicalResult checkAddresses(ModuleOp module, unsigned level,
+                             bool hasAutomaticSync);
+
+/// Warns of views that do not suit their tiles, and of misshapen parameters.
+LogicalResult checkLayouts(ModuleOp module);
+
+} // namespace mlir::pto
+
+#endif // PTO_CHECKS_CHECKS_H

@@ -1,0 +1,36 @@
+//===- Locations.h - Source names and positions in the IR -------*- C++ -*-===//
+
+#ifndef PTO_DIALECT_LOCATIONS_H
+#define PTO_DIALECT_LOCATIONS_H
+
+#include "pto/Dialect/Dialect.h"
+
+namespace mlir::pto {
+
+/// The origin at the top of `loc`, or that of the first op that was fused or
+/// inlined into it; null if there is none.
+OriginLoc findOrigin(Location loc);
+
+/// How the .pto text spells `value`, such as `%x` or `%pair#1`; empty for a
+/// value that a pass made.
+StringRef getSpelling(Value value);
+/// The same for one result of the op at `loc`.
+StringRef getSpelling(Location loc, unsigned result = 0);
+
+/// A place in the .pto text; `line` is 0 if it is not known.
+struct TextPosition {
+  StringRef file;
+  unsigned line = 0, column = 0;
+};
+TextPosition getTextPosition(Location loc);
+
+/// The front end's file position within `loc`, or null.
+FileLineColLoc getFrontendPosition(Location loc);
+
+/// The positions of `loc`, for one value that is spelled so and would like to
+/// be called `hint`.
+Location rename(Location loc, StringRef spelling, const Twine &hint);
+
+} // namespace mlir::pto
+
+#endif // PTO_DIALECT_LOCATIONS_H

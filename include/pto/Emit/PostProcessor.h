@@ -1,0 +1,81 @@
+//===- PostProcessor.h - Turns marked C++ into the final text ---*- C++ -*-===//
+//
+// It changes names, comments and blank space, and never meaning.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTO_EMIT_POSTPROCESSOR_H
+#define PTO_EMIT_POSTPROCESSOR_H
+
+#include "pto/Emit/Markers.h"
+#include "pto/Emit/SourceMap.h"
+#include "llvm/ADT/DenseSet.h"
+
+namespace mlir::pto {
+
+struct NamingOptions {
+  bool nameHints = true;
+  bool provenance = true;
+  bool lineDirectives = false;
+  /// Receives each line and name, if given.
+  SourceMap *map = nullptr;
+};
+
+class PostProcessor {
+public:
+  /// No variable is named like one of `functions`.
+  PostProcessor(const DenseSet<StringRef> &functions,
+                const NamingOptions &options, std::string &output)
+      : functions(functions), options(options), output(output) {}
+
+  /// Appends the C++ of one function, or of declarations if `function` is
+  /// empty. `marks` are those of its markers, in order. Takes time linear in
+  /// its length.
+  void append(StringRef function, StringRef code, ArrayRef<Mark> marks);
+
+private:
+  /// A line of code, and the marker that follows it.
+  struct Line {
+    StringRef text;
+    const Mark *mark = nullptr;
+  };
+  struct Variable {
+    const Mark *mark;
+    unsigned lineIndex;
+    std::string name = {};
+  };
+
+  struct Use {
+    StringRef token;
+    unsigned variable;
+  };
+
+  void readLines(StringRef code, ArrayRef<Mark> marks);
+  void findUses();
+  void chooseNames();
+  /// Takes the line's own uses off the front of `ahead`.
+  void writeLine(const Line &line, ArrayRef<Use> &ahead);
+  void writeComment(const Mark &mark, StringRef opening);
+  void writeLineDirective(Location loc);
+  void endLine();
+
+  const DenseSet<StringRef> &functions;
+  const NamingOptions &options;
+  std::string &output;
+  unsigned linesWritten = 0;
+  unsigned depth = 0;
+  /// Where a compiler would place the next line.
+  std::pair<StringRef, unsigned> presumed;
+
+  // Of the present function:
+  std::vector<Line> lines;
+  std::vector<Variable> variables;
+  DenseMap<uint64_t, unsigned> variablesByToken;
+  std::vector<Use> uses;
+  /// Its other identifiers.
+  DenseSet<StringRef> inCode;
+};
+
+} // namespace mlir::pto
+
+#endif // PTO_EMIT_POSTPROCESSOR_H

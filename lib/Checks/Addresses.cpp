@@ -1,0 +1,81 @@
+//===- Addresses.cpp - Checks the addresses that the input gives ----------===//
+
+#include "pto/Checks/Checks.h"
+
+#include "pto/Dialect/Attributes.h"
+#include "pto/Dialect/HandleOps.h"
+#include "pto/Dialect/Handles.h"
+#include "pto/Dialect/PipeOps.h"
+#include "pto/Dialect/Scalars.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+
+static LogicalResult checkFit(Operation *op, const Chip &chip, Memory memory,
+                              int64_t address, int64_t bytes) {
+  StringRef name = enums::MemoryMode[memory].spelling;
+  if (address < 0 || address > chip[memory].bytes - bytes)
+    return op->emitOpError("expects to lie within the ")
+           << chip[memory].bytes << " bytes of " << name << " memory on "
+           << chip.name << ", found " << bytes << " bytes at address "
+           << address;
+  if (address % blockBytes)
+    return op->emitOpError("expects an address that is a multiple of ")
+           << blockBytes << ", found " << address;
+  return success();
+}
+
+static LogicalResult checkLevel(Operation *op, bool isGiven, unsigned level) {
+  if (isGiven == (level == 3))
+    return success();
+  return op->emitOpError(
+      isGiven ? "gives an address, which needs --pto-level=level3; at levels 1 "
+                "and 2 the planner chooses them all"
+              : "expects an address at --pto-level=level3, found none");
+}
+
+static LogicalResult checkReservation(const Instruction &op, unsigned level) {
+  AttrValue base = op.attr("base");
+  int64_t size = op.attr("size").value();
+  auto memory = op.attr("location").as<Memory>();
+  if (bool(base) == bool(op.attr("autoAlloc").value()))
+    return op->emitOpError("expects either auto = true or a base");
+  if (size <= 0 || (memory != Memory::Vec && memory != Memory::Mat))
+    return op->emitOpError("expects a positive size in vec or mat memory");
+  if (failed(checkLevel(op.getOperation(), bool(base), level)))
+    return failure();
+  return checkFit(op.getOperation(), op.chip(), memory, base.value(), size);
+}
+
+LogicalResult pto::checkAddresses(ModuleOp module, unsigned level,
+                                  bool hasAutomaticSync) {
+  const Chip &chip = getChip(module);
+  Handles handles(chip);
+  auto check = [&](Operation *op) -> LogicalResult {
+    if (isa<ReserveBufferOp>(op))
+      return checkReservation({op, chip}, level);
+    std::optional<Allocation> place =
+        op->getNumResults() ? handles.getAllocation(op->getResult(0))
+                            : std::nullopt;
+    auto moved = dyn_cast<TAssignOp>(op);
+    if (moved) {
+      auto tile = cast<TileBufType>(moved.getType());
+      place = {tile, 1, tile->bytes(), moved.getAddr()};
+    }
+    if (!place)
+      return success();
+    if (failed(checkLevel(op, bool(place->address), level)))
+      return failure();
+    if (moved && hasAutomaticSync)
+      return op->emitOpError("moves a tile under every name that it has, which "
+                             "--enable-insert-sync does not follow; use "
+                             "pto.alloc_tile for each address");
+    std::optional<int64_t> address = getConstant(place->address);
+    return address
+               ? checkFit(op, chip, place->tile->memory, *address, place->bytes)
+               : success();
+  };
+  bool valid = true;
+  module.walk([&](Operation *op) { valid &= succeeded(check(op)); });
+  return success(valid);
+}

@@ -1,0 +1,291 @@
+//===- Handles.cpp - The one model of tiles and views ---------------------===//
+
+#include "pto/Dialect/Handles.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "pto/Dialect/Attributes.h"
+#include "pto/Dialect/HandleOps.h"
+#include "pto/Dialect/Scalars.h"
+#include "pto/Dialect/ValueFlow.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+
+//===----------------------------------------------------------------------===//
+// Addresses
+//===----------------------------------------------------------------------===//
+
+std::optional<Allocation> Handles::getAllocation(Value handle) const {
+  if (auto op = handle.getDefiningOp<AllocTileOp>()) {
+    auto tile = cast<TileBufType>(handle.getType());
+    return Allocation{tile, 1, tile->bytes(), op.getAddr()};
+  }
+  auto op = handle.getDefiningOp<AllocMultiTileOp>();
+  if (!op)
+    return std::nullopt;
+  auto type = cast<MultiTileBufType>(handle.getType());
+  return Allocation{type.getSlotType(), type.getCount(),
+                    (type.getCount() - 1) * type.getSlotStride(chip) +
+                        type.getSlotType()->bytes(),
+                    op.getAddr()};
+}
+
+std::optional<Derivation> Handles::getDerivation(Value tile) {
+  Operation *op = tile.getDefiningOp();
+  if (isa_and_present<TReshapeOp, BitcastOp>(op))
+    return Derivation{op->getOperand(0), {}};
+  if (auto slot = dyn_cast_if_present<MultiTileGetOp>(op)) {
+    auto type = cast<MultiTileBufType>(slot.getSource().getType());
+    return Derivation{
+        slot.getSource(),
+        {{slot.getSlot(), type.getSlotStride(chip), type.getCount()}},
+        /*isSlot=*/true};
+  }
+  auto window = dyn_cast_if_present<SubViewOp>(op);
+  if (!window || window.getOffsets().size() != 2)
+    return std::nullopt;
+  auto parent = cast<TileBufType>(window.getSource().getType());
+  auto strides = getStorageType(window.getSource())->getByteStrides();
+  return Derivation{window.getSource(),
+                    {{window.getOffsets()[0], strides[0], parent->rows},
+                     {window.getOffsets()[1], strides[1], parent->cols}}};
+}
+
+/// The value that made the object which `handle` names.
+static Value getObject(Value handle) {
+  while (auto moved = handle.getDefiningOp<TAssignOp>())
+    handle = moved.getSource();
+  return handle;
+}
+
+Placement Handles::getPlacement(Value tile) {
+  tile = getObject(tile);
+  std::optional<Derivation> step = getDerivation(tile);
+  if (!step)
+    return {.root = tile, .isStable = getChanges(tile).moves <= 1};
+  // Only unreachable code can derive a handle from itself.
+  if (auto [entry, isNew] =
+          placements.try_emplace(tile, Placement{tile, std::nullopt});
+      !isNew)
+    return entry->second;
+  Placement placement = getPlacement(step->source);
+  placement.isStable &= !canMove(tile);
+  for (const Derivation::Term &term : step->terms) {
+    std::optional<int64_t> index = getConstant(term.index);
+    placement.isWindow = true;
+    // Far beyond any memory, and small enough that sums cannot overflow.
+    if (placement.offset && index && llvm::isUInt<24>(*index) &&
+        llvm::isUInt<56>(*placement.offset))
+      *placement.offset += *index * term.strideBytes;
+    else
+      placement.offset.reset();
+  }
+  return placements[tile] = placement;
+}
+
+std::optional<int64_t> Handles::getFixedAddress(Value tile) {
+  Placement placement = getPlacement(tile);
+  std::optional<Allocation> allocation = getAllocation(placement.root);
+  std::optional<int64_t> base =
+      allocation ? getConstant(allocation->address) : std::nullopt;
+  if (!base || !llvm::isInt<56>(*base) || !placement.offset ||
+      !placement.isStable || canMove(placement.root))
+    return std::nullopt;
+  return *base + *placement.offset;
+}
+
+std::optional<int64_t> Handles::getDistance(Value a, Value b) {
+  if (cast<TileBufType>(a.getType())->memory !=
+      cast<TileBufType>(b.getType())->memory)
+    return std::nullopt;
+  if (getObject(a) == getObject(b))
+    return 0;
+  Placement first = getPlacement(a), second = getPlacement(b);
+  if (!first.offset || !second.offset || !first.isStable || !second.isStable)
+    return std::nullopt;
+  if (first.root == second.root)
+    return *second.offset - *first.offset;
+  std::optional<Allocation> from = getAllocation(first.root),
+                            to = getAllocation(second.root);
+  if (!from || !to || !from->address || canMove(first.root) ||
+      canMove(second.root))
+    return std::nullopt;
+  if (from->address == to->address)
+    return *second.offset - *first.offset;
+  std::optional<int64_t> start = getFixedAddress(a), end = getFixedAddress(b);
+  return start && end ? std::optional(*end - *start) : std::nullopt;
+}
+
+bool Handles::shareAddress(Value a, Value b) { return getDistance(a, b) == 0; }
+
+bool Handles::overlap(Value a, Value b) {
+  std::optional<int64_t> distance = getDistance(a, b);
+  if (!distance)
+    return false;
+  // A window with gaps is certain of its first line only.
+  Value lower = *distance < 0 ? b : a;
+  auto type = cast<TileBufType>(lower.getType());
+  int64_t lines = type->isRowMajor() ? type->rows : type->cols;
+  return std::abs(*distance) <
+         type->bytes() / (getStorageType(lower) == type ? 1 : lines);
+}
+
+//===----------------------------------------------------------------------===//
+// Facts that pass through merges
+//===----------------------------------------------------------------------===//
+
+/// Finds a fact by `compute`, which asks for that of other values. A value that
+/// the search has met before gives no fact, which ends cycles through loops.
+template <typename Fact>
+Fact Handles::search(
+    Value value, DenseMap<Value, Fact> &known,
+    function_ref<Fact(Value, function_ref<Fact(Value)>)> compute) {
+  SmallPtrSet<Value, 8> met;
+  auto visit = [&](auto &self, Value next) -> Fact {
+    if (Fact fact = known.lookup(next); fact || !met.insert(next).second)
+      return fact;
+    Fact fact = compute(next, [&](Value other) { return self(self, other); });
+    return fact ? known[next] = fact : fact;
+  };
+  return visit(visit, value);
+}
+
+template <typename Fact>
+static Fact findFirst(ArrayRef<Value> sources, function_ref<Fact(Value)> ask) {
+  for (Value source : sources)
+    if (Fact fact = ask(source))
+      return fact;
+  return {};
+}
+
+static TileBufType getWindowStorage(TileBufType window, TileBufType parent) {
+  bool wholeLines = parent->isRowMajor() ? window->cols == parent->cols
+                                         : window->rows == parent->rows;
+  if (wholeLines)
+    return window;
+  TileInfo info = window.getInfo();
+  info.rows = parent->rows;
+  info.cols = parent->cols;
+  return TileBufType::get(window.getContext(), info);
+}
+
+TileBufType Handles::getStorageType(Value tile) {
+  auto declared = cast<TileBufType>(tile.getType());
+  if (tile.getDefiningOp<AllocTileOp>())
+    return declared;
+  TileBufType found = search<TileBufType>(
+      tile, storageTypes, [](Value value, auto ask) -> TileBufType {
+        auto type = cast<TileBufType>(value.getType());
+        if (auto window = value.getDefiningOp<SubViewOp>()) {
+          TileBufType parent = ask(window.getSource());
+          return parent ? getWindowStorage(type, parent) : parent;
+        }
+        if (auto moved = value.getDefiningOp<TAssignOp>())
+          return ask(moved.getSource());
+        SmallVector<Value> sources = getIncomingValues(value);
+        return sources.empty() ? type : findFirst(sources, ask);
+      });
+  return found ? found : declared;
+}
+
+Layout Handles::getLayout(Value view) {
+  auto compute = [](Value value, auto ask) -> std::optional<Layout> {
+    Attribute given = cast<ViewType>(value.getType()).getLayout();
+    SmallVector<Value> sources = getIncomingValues(value);
+    Operation *op = value.getDefiningOp();
+    auto function =
+        dyn_cast<func::FuncOp>(value.getParentBlock()->getParentOp());
+    if (!given && op)
+      given = op->getAttr("layout");
+    else if (!given && function && sources.empty())
+      given = function.getArgAttr(cast<BlockArgument>(value).getArgNumber(),
+                                  layoutAttrName);
+    if (const EnumCase *layout = findCase(enums::LayoutMode, given))
+      return Layout(layout->value);
+    if (auto window = dyn_cast_if_present<PartitionViewOp>(op))
+      return ask(window.getSource());
+    return sources.empty() ? Layout::ND : findFirst(sources, ask);
+  };
+  return search<std::optional<Layout>>(view, layouts, compute)
+      .value_or(Layout::ND);
+}
+
+//===----------------------------------------------------------------------===//
+// Valid shapes, and changes
+//===----------------------------------------------------------------------===//
+
+std::array<ValidExtent, 2> Handles::getInitialValidShape(Value tile) {
+  auto type = cast<TileBufType>(tile.getType());
+  Operation *op = getObject(tile).getDefiningOp();
+  if (auto slot = dyn_cast_if_present<MultiTileGetOp>(op))
+    op = slot.getSource().getDefiningOp();
+  std::array<Value, 2> given;
+  bool startsWhole = isa_and_present<DeclareTileOp>(op);
+  if (op)
+    llvm::TypeSwitch<Operation *>(op)
+        .Case<AllocTileOp, AllocMultiTileOp, SubViewOp>([&](auto maker) {
+          given = {maker.getValidRow(), maker.getValidCol()};
+          startsWhole = true;
+        });
+  auto resolve = [&](int64_t declared, Value value,
+                     int64_t whole) -> ValidExtent {
+    if (ShapedType::isStatic(declared))
+      return {declared, value};
+    if (!value && startsWhole)
+      return {whole};
+    return {getConstant(value), value};
+  };
+  return {resolve(type->validRows, given[0], type->rows),
+          resolve(type->validCols, given[1], type->cols)};
+}
+
+std::array<std::optional<int64_t>, 2> Handles::getValidShape(Value tile) {
+  if (canResize(tile))
+    return {};
+  auto [rows, cols] = getInitialValidShape(tile);
+  return {rows.constant, cols.constant};
+}
+
+Handles::Changes Handles::getChanges(Value handle) {
+  handle = getObject(handle);
+  // An entry from the start also ends the search in a recursive function.
+  if (auto [entry, isNew] = changes.try_emplace(handle); !isNew)
+    return entry->second;
+  Changes found;
+  SmallVector<Value, 2> names = {handle};
+  while (!names.empty()) {
+    for (OpOperand &use : names.pop_back_val().getUses()) {
+      Operation *user = use.getOwner();
+      if (Instruction op{user, chip}) {
+        if (op.getBound() == use.get())
+          found.moves += user->getBlock() == handle.getParentBlock() &&
+                                 op.spec().binding != Binding::Address
+                             ? 1
+                             : 2;
+        found.resizes |= op.spec().resizes;
+        if (isa<TAssignOp>(user))
+          names.push_back(user->getResult(0));
+        continue;
+      }
+      // Views go by value.
+      auto call = dyn_cast<func::CallOp>(user);
+      if (!call || !isa<TileBufType>(handle.getType()))
+        continue;
+      auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(
+          call, call.getCalleeAttr());
+      unsigned index = use.getOperandNumber();
+      Changes inside =
+          callee && !callee.isExternal() && index < callee.getNumArguments()
+              ? getChanges(callee.getArgument(index))
+              : Changes{2, true};
+      if (callee && getHelperPipe(callee))
+        continue;
+      found.moves += 2 * std::min(inside.moves, 1U);
+      found.resizes |= inside.resizes;
+    }
+  }
+  auto type = dyn_cast<TileBufType>(handle.getType());
+  found.resizes &= type && ShapedType::isDynamic(type->validRows) &&
+                   ShapedType::isDynamic(type->validCols);
+  return changes[handle] = found;
+}

@@ -1,0 +1,134 @@
+//===- AliasGroups.cpp - Buffers that ops need at one address -------------===//
+
+#include "AliasGroups.h"
+
+#include "pto/Dialect/Attributes.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+
+namespace {
+/// Roots at known distances from each other.
+struct Group {
+  Operation *cause;
+  /// Each root, and its address relative to the first.
+  SmallVector<std::pair<unsigned, int64_t>> members;
+};
+} // namespace
+
+static InFlightDiagnostic refuse(Operation *op) {
+  return emitError(op->getLoc(), "'") << op->getName()
+                                      << "' expects its result at the address "
+                                         "of the tile that it updates, found ";
+}
+
+static FailureOr<std::vector<Group>> findGroups(const Liveness &liveness) {
+  // The second root lies that many bytes above the first.
+  struct Edge {
+    unsigned to;
+    int64_t distance;
+  };
+  std::vector<SmallVector<Edge, 0>> edges(liveness.roots.size());
+  std::vector<bool> expanded(liveness.roots.size());
+  // A merged value has one address only if all that it merges have.
+  for (auto pending = liveness.mustAliases; !pending.empty();) {
+    auto [op, roots, offsets] = pending.pop_back_val();
+    if (!offsets[0] || !offsets[1]) {
+      if (roots[0] != roots[1])
+        return refuse(op) << "another tile at an offset that is not constant";
+      continue;
+    }
+    edges[roots[0]].push_back({roots[1], *offsets[0] - *offsets[1]});
+    edges[roots[1]].push_back({roots[0], *offsets[1] - *offsets[0]});
+    for (unsigned root : roots)
+      if (roots[0] != roots[1] && !expanded[root]) {
+        expanded[root] = true;
+        for (auto [source, offset] : liveness.roots[root].sources)
+          pending.push_back({op, {root, source}, {0, offset}});
+      }
+  }
+
+  std::vector<Group> groups;
+  std::vector<std::optional<int64_t>> addresses(liveness.roots.size());
+  for (const MustAlias &tie : liveness.mustAliases) {
+    if (addresses[tie.roots[0]])
+      continue;
+    addresses[tie.roots[0]] = 0;
+    auto &members =
+        groups.emplace_back(Group{tie.op, {{tie.roots[0], 0}}}).members;
+    for (unsigned next = 0; next < members.size(); ++next) {
+      auto [root, address] = members[next];
+      for (auto [to, distance] : edges[root]) {
+        if (!addresses[to])
+          members.push_back({to, *(addresses[to] = address + distance)});
+        else if (addresses[to] != address + distance)
+          return refuse(tie.op) << "two different windows of one tile";
+      }
+    }
+  }
+  return groups;
+}
+
+/// Warns if the tiles of a group hold different data in the same bytes.
+static void checkContents(const Group &group, const Liveness &liveness) {
+  std::vector<std::tuple<int64_t, unsigned, unsigned, unsigned>> spans;
+  for (auto [root, address] : group.members)
+    if (liveness.roots[root].buffer >= 0)
+      for (Span span : liveness.roots[root].live)
+        spans.push_back({address, span.begin, span.end, root});
+  llvm::sort(spans);
+  for (size_t next = 1; next < spans.size(); ++next) {
+    auto [address, begin, end, root] = spans[next - 1];
+    auto [nextAddress, nextBegin, nextEnd, nextRoot] = spans[next];
+    if (address != nextAddress || nextBegin > end)
+      continue;
+    emitWarning(group.cause->getLoc(), "'")
+        << group.cause->getName() << "' needs "
+        << getSpelling(liveness.roots[root].value) << " and "
+        << getSpelling(liveness.roots[nextRoot].value)
+        << " at one address, so writing one changes the other while it may "
+           "still be read";
+    return;
+  }
+}
+
+FailureOr<std::vector<Membership>>
+pto::groupBuffers(func::FuncOp function, const Liveness &liveness,
+                  TiedParameters &tiedParameters) {
+  std::vector<Membership> memberships;
+  for (unsigned buffer = 0; buffer < liveness.buffers.size(); ++buffer)
+    memberships.push_back({buffer, 0});
+  if (liveness.mustAliases.empty())
+    return memberships;
+  FailureOr<std::vector<Group>> groups = findGroups(liveness);
+  if (failed(groups))
+    return failure();
+
+  for (const Group &group : *groups) {
+    unsigned first = ~0U;
+    int64_t lowest = INT64_MAX;
+    Value foreign;
+    for (auto [index, address] : group.members) {
+      const Root &root = liveness.roots[index];
+      if (root.buffer >= 0) {
+        first = std::min<unsigned>(first, root.buffer);
+        lowest = std::min(lowest, address);
+      } else if (root.sources.empty()) {
+        auto a = dyn_cast_if_present<BlockArgument>(foreign),
+             b = dyn_cast<BlockArgument>(root.value);
+        if (a && b)
+          tiedParameters[function.getSymNameAttr()].push_back(
+              {a.getArgNumber(), b.getArgNumber()});
+        foreign = root.value;
+      }
+    }
+    if (foreign && first != ~0U)
+      return refuse(group.cause)
+             << getSpelling(foreign) << ", whose address is chosen elsewhere";
+    for (auto [index, address] : group.members)
+      if (int buffer = liveness.roots[index].buffer; buffer >= 0)
+        memberships[buffer] = {first, address - lowest};
+    checkContents(group, liveness);
+  }
+  return memberships;
+}

@@ -1,0 +1,122 @@
+//===- Paths.cpp - The state of the pipes along paths ---------------------===//
+
+#include "Paths.h"
+
+#include "pto/Dialect/Scalars.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+using namespace mlir::pto::sync;
+
+static auto getKey(Path::Variable variable) {
+  return std::pair(variable.first.getAsOpaquePointer(), variable.second);
+}
+
+template <typename Numbers>
+static auto findPlace(Numbers &numbers, Path::Variable variable) {
+  return llvm::partition_point(numbers, [&](const auto &entry) {
+    return getKey(entry.first) < getKey(variable);
+  });
+}
+
+std::optional<int64_t> Path::lookup(Value value, int64_t position) const {
+  const auto *place = findPlace(numbers, {value, position});
+  if (place != numbers.end() && place->first == Variable(value, position))
+    return place->second;
+  return value.getType().isIntOrIndex() ? getConstant(value) : std::nullopt;
+}
+
+void Path::bind(Value value, std::optional<int64_t> number, int64_t position) {
+  auto *place = findPlace(numbers, {value, position});
+  if (place != numbers.end() && place->first == Variable(value, position))
+    place = numbers.erase(place);
+  if (number)
+    numbers.insert(place, {{value, position}, *number});
+}
+
+void Path::forget(Value value) {
+  llvm::erase_if(numbers,
+                 [&](const auto &entry) { return entry.first.first == value; });
+}
+
+void Path::signal(Pipe pipe, Holder holder) {
+  for (PendingAccess &each : pending)
+    if (each.access->pipe == pipe || each.knownTo[Holder(pipe)])
+      each.knownTo.set(holder);
+}
+
+void Path::receive(Holder holder, Pipe pipe, bool consumes) {
+  llvm::erase_if(pending, [&](PendingAccess &each) {
+    if (!each.knownTo[holder])
+      return false;
+    each.knownTo.set(holder, !consumes).set(Holder(pipe));
+    // Nothing is issued until the scalar pipe goes on.
+    return (pipe == Pipe::S && each.access->pipe != Pipe::S) ||
+           llvm::all_of(each.conflicts, [&](Pipe conflict) {
+             return each.knownTo[Holder(conflict)];
+           });
+  });
+}
+
+static bool precedes(const PendingAccess &a, const PendingAccess &b) {
+  return a.getKey() < b.getKey();
+}
+
+/// Of entries with one key, keeps the least known. Those that different flags
+/// know of stay apart, since a wait for both finishes either.
+static void mergeEqual(SmallVectorImpl<PendingAccess> &entries) {
+  auto isWithin = [](const PendingAccess &a, const PendingAccess &b) {
+    return (a.knownTo & b.knownTo) == a.knownTo;
+  };
+  PendingAccess *group = entries.begin(), *kept = group;
+  for (PendingAccess each : entries) {
+    if (group != kept && group->getKey() != each.getKey())
+      group = kept;
+    if (std::any_of(group, kept, [&](const PendingAccess &old) {
+          return isWithin(old, each);
+        }))
+      continue;
+    kept = std::remove_if(group, kept, [&](const PendingAccess &old) {
+      return isWithin(each, old);
+    });
+    if (kept - group == numEventIds)
+      while (kept != group)
+        each.knownTo &= (--kept)->knownTo;
+    *kept++ = each;
+  }
+  entries.erase(kept, entries.end());
+}
+
+void Path::normalise() {
+  if (!llvm::is_sorted(pending, precedes))
+    llvm::sort(pending, precedes);
+  mergeEqual(pending);
+}
+
+const Path *sync::join(Paths &paths, Path path) {
+  Path *same = llvm::find_if(paths, [&](const Path &other) {
+    return other.numbers == path.numbers &&
+           other.nonNegative == path.nonNegative &&
+           llvm::equal(llvm::make_first_range(other.flags),
+                       llvm::make_first_range(path.flags));
+  });
+  if (same == paths.end())
+    return &paths.emplace_back(std::move(path));
+
+  SmallVector<PendingAccess, 0> both;
+  both.reserve(same->pending.size() + path.pending.size());
+  std::merge(same->pending.begin(), same->pending.end(), path.pending.begin(),
+             path.pending.end(), std::back_inserter(both), precedes);
+  mergeEqual(both);
+  bool changed = !llvm::equal(
+      both, same->pending, [](const PendingAccess &a, const PendingAccess &b) {
+        return a.getKey() == b.getKey() && a.knownTo == b.knownTo;
+      });
+  same->pending = std::move(both);
+  return changed ? same : nullptr;
+}
+
+void sync::join(Paths &paths, Paths more) {
+  for (Path &path : more)
+    join(paths, std::move(path));
+}

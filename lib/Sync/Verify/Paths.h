@@ -1,0 +1,72 @@
+//===- Paths.h - The state of the pipes along paths -------------*- C++ -*-===//
+//
+// Verification follows each unfinished access, and notes which pipes and flags
+// have learnt of its end. Paths with the same flags and control values are
+// joined, and keep only what holds on both.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTO_SYNC_VERIFY_PATHS_H
+#define PTO_SYNC_VERIFY_PATHS_H
+
+#include "Slice.h"
+
+#include <bitset>
+
+namespace mlir::pto::sync {
+
+/// A pipe, a flag or an A5 buffer token: whatever can know of an access's end.
+using Holder = unsigned;
+constexpr Holder firstFlag = numPipes + numBufferTokens;
+constexpr unsigned numHolders = firstFlag + numPipes * numPipes * numEventIds;
+
+struct PendingAccess {
+  const Access *access;
+  const Node *node;
+  /// The outermost loop that has moved on since; null if none has.
+  const Node *loop = nullptr;
+  /// By how many iterations; `unrelated` if addresses cannot be compared.
+  unsigned age = 0;
+  /// The pipes that may have to wait for it.
+  PipeSet conflicts = {};
+  std::bitset<numHolders> knownTo = {};
+
+  static constexpr unsigned unrelated = ~0U;
+  auto getKey() const {
+    return std::tuple(node->number, access, loop ? loop->number : 0, age);
+  }
+};
+
+struct Path {
+  /// A value, and a position in it if it is an array.
+  using Variable = std::pair<Value, int64_t>;
+
+  /// The flags that are set, in order, with the ops that set them.
+  SmallVector<std::pair<Holder, const Node *>, 4> flags;
+  SmallVector<std::pair<Variable, int64_t>, 2> numbers;
+  /// The arguments that are known not to be negative.
+  ArgumentSet nonNegative = 0;
+  /// In the order of their keys.
+  SmallVector<PendingAccess, 0> pending;
+
+  std::optional<int64_t> lookup(Value value, int64_t position = 0) const;
+  void bind(Value value, std::optional<int64_t> number, int64_t position = 0);
+  void forget(Value value);
+
+  /// Tells `holder` what `pipe` knows, and that its work so far is finished.
+  void signal(Pipe pipe, Holder holder);
+  /// Tells `pipe` what `holder` knows.
+  void receive(Holder holder, Pipe pipe, bool consumes);
+  /// Restores the order of `pending` after its keys have changed.
+  void normalise();
+};
+
+using Paths = SmallVector<Path, 1>;
+
+/// Adds `path` to `paths`. Returns the path that it changed, if any.
+const Path *join(Paths &paths, Path path);
+void join(Paths &paths, Paths more);
+
+} // namespace mlir::pto::sync
+
+#endif // PTO_SYNC_VERIFY_PATHS_H

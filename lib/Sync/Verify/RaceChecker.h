@@ -1,0 +1,63 @@
+//===- RaceChecker.h - What the chip demands of one op on one path -*- C++
+//-*-===//
+
+#ifndef PTO_SYNC_VERIFY_RACECHECKER_H
+#define PTO_SYNC_VERIFY_RACECHECKER_H
+
+#include "Paths.h"
+#include "pto/Sync/Sync.h"
+
+#include <map>
+
+namespace mlir::pto::sync {
+
+/// Applies ops to paths, and collects the faults that it meets.
+class RaceChecker {
+public:
+  RaceChecker(Hazards &hazards, const Chip &chip)
+      : hazards(hazards), chip(chip) {}
+
+  /// Notes who may have to wait for whom. Call it for all that a kernel runs.
+  void survey(const Node &node);
+  void access(const Node &node, Path &path);
+  /// A set, a wait, a barrier or a buffer token.
+  void synchronise(const Node &node, Path &path);
+  /// Starts the next iteration of `loop`.
+  void repeat(const Node &loop, Path &path);
+  /// Ends `loop`, or a function, or goes back within a region of several
+  /// blocks.
+  static void leave(const Node &node, Path &path, bool comparable);
+  /// Ends a kernel.
+  void finish(const Paths &paths);
+
+  /// Emits the faults in text order; fails if there are any.
+  LogicalResult report(SyncRecord *record) const;
+
+private:
+  struct Fault {
+    const Node *at, *other;
+    std::string message;
+    StringRef note;
+  };
+  /// What one pipe does to memory.
+  struct Interest {
+    /// By `Memory`; the roots, or all ones.
+    std::array<ArgumentSet, numMemories> reads = {}, writes = {};
+  };
+
+  bool mayOverlap(const PendingAccess &earlier, const Access &later,
+                  const Path &path);
+  void checkLibraryFlags(const Node &node, const Path &path);
+  /// Keeps one fault per node and `kind`: that with the nearest other op.
+  void fault(const Node &at, unsigned kind, const Node *other, StringRef note,
+             function_ref<std::string()> getMessage);
+
+  Hazards &hazards;
+  const Chip &chip;
+  std::array<Interest, numPipes> interests;
+  std::map<std::pair<unsigned, unsigned>, Fault> faults;
+};
+
+} // namespace mlir::pto::sync
+
+#endif // PTO_SYNC_VERIFY_RACECHECKER_H
