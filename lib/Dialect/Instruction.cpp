@@ -82,9 +82,13 @@ void Instruction::fill(unsigned index, Value value) const {
 }
 
 Value Instruction::getDestination() const {
-  for (unsigned index = 0; index < numOperands(); ++index)
-    if (Role own = role(index);
-        writes(own) && own != Role::Scratch && operand(index))
+  Value first;
+  for (unsigned index = 0; index < numOperands(); ++index) {
+    if (!operand(index) || !writes(role(index)))
+      continue;
+    if (opSpec->operands[index].clause == "outs")
       return operand(index).value();
-  return {};
+    first = first ? first : operand(index).value();
+  }
+  return first;
 }

@@ -161,7 +161,8 @@ private:
   static bool isHarmless(const Access &earlier, const Access &later);
   void describe(Body &body);
   void describeCall(Operation *call, Body &caller, Effects &result);
-  void describeHelper(Operation *call, func::FuncOp helper, Effects &result);
+  void describeHelper(Operation *call, func::FuncOp helper,
+                      ValueRange arguments, Effects &result);
   void describeData(const Instruction &instruction, Effects &result);
   void describeSignal(const Instruction &instruction, Effects &result);
   const Window *getWindow(const Access &access, Assumption &assumption);

@@ -42,7 +42,8 @@ Hazards::Hazards(ModuleOp module)
         FunctionFacts &facts = known->second->facts;
         (facts.isOneOp ? helpers : callees)[op] = callee;
         facts.isCalled = !facts.isOneOp;
-        isOneOp &= facts.isOneOp && getHelperPipe(callee) == helperPipe;
+        isOneOp &= facts.isOneOp ? getHelperPipe(callee) == helperPipe
+                                 : callee.isExternal();
         footprints.noteCall(call, callee);
         body.ops.push_back(op);
       } else if (op->getNumRegions() != 0) {
@@ -113,10 +114,14 @@ void Hazards::describe(Body &body) {
       for (FlagSet pairs = instruction.ownFlags(); pairs; pairs &= pairs - 1)
         body.facts.ownIds[llvm::countr_zero(pairs)] |=
             (1U << instruction.spec().ownEventIds) - 1;
-    } else if (callees.contains(op)) {
-      describeCall(op, body, result);
+    } else if (func::FuncOp helper = helpers.lookup(op)) {
+      describeHelper(op, helper, op->getOperands(), result);
+    } else if (func::FuncOp self = body.facts.function; body.facts.isOneOp) {
+      // External code may do all that the helper around it declares.
+      describeHelper(op, self, self.getArguments(), result);
+      callees.erase(op);
     } else {
-      describeHelper(op, helpers.at(op), result);
+      describeCall(op, body, result);
     }
     for (const Access &access : result.accesses) {
       body.facts.pipes |= access.pipe;
@@ -165,8 +170,8 @@ void Hazards::describeCall(Operation *call, Body &caller, Effects &result) {
 }
 
 void Hazards::describeHelper(Operation *call, func::FuncOp helper,
-                             Effects &result) {
-  for (auto [index, handle] : llvm::enumerate(call->getOperands())) {
+                             ValueRange arguments, Effects &result) {
+  for (auto [index, handle] : llvm::enumerate(arguments)) {
     Role role = getDeclaredEffect(helper, index).value_or(Role::ReadWrite);
     if (role == Role::None || !isHandle(handle.getType()))
       continue;
