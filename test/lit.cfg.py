@@ -28,6 +28,8 @@ config.substitutions += [
     ("%root", root),
     ("%build", config.build_dir),
     ("%cmake", config.cmake),
+    ("%compiler", config.cxx),
+    ("%llvm", os.path.dirname(config.llvm_tools_dir)),
     # Compiles emitted code against test/Inputs/pto/pto-inst.hpp.
     ("%cxx", f"{config.cxx} -std=c++20 -Wall -Wextra -Werror -I{root}/test/Inputs"),
 ]

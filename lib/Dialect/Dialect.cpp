@@ -85,15 +85,26 @@ void PTODialect::addAllOps() {
 }
 
 void PTODialect::addOpsFor(StringRef text) {
-  llvm::SmallDenseSet<StringRef, 64> names;
-  for (size_t dot = 3; (dot = text.find('.', dot)) != StringRef::npos; ++dot)
-    if (StringRef rest = text.substr(dot - 3);
-        rest.starts_with("pto") && (dot == 3 || text[dot - 4] != '!'))
-      names.insert(rest.take_front(64).take_while(
-          [](char c) { return llvm::isAlnum(c) || c == '_' || c == '.'; }));
+  // By length, which is quicker than to hash the name of every op.
+  std::array<SmallVector<StringRef, 4>, 40> names;
+  for (size_t dot = 3; (dot = text.find('.', dot)) != StringRef::npos; ++dot) {
+    StringRef name = text.substr(dot - 3, names.size() - 1);
+    if (!name.starts_with("pto") || (dot > 3 && text[dot - 4] == '!'))
+      continue;
+    name = name.take_while(
+        [](char c) { return llvm::isAlnum(c) || c == '_' || c == '.'; });
+    if (!llvm::is_contained(names[name.size()], name))
+      names[name.size()].push_back(name);
+  }
+  bool hasFifos = false;
   addOps([&](StringRef name, const OpSpec &spec) {
-    return spec.isMadeByPasses || names.contains(name);
+    assert(name.size() < names.size() && "the name of an op is too long");
+    bool isNamed = llvm::is_contained(names[name.size()], name);
+    hasFifos |= isNamed && spec.isFifoOp;
+    return isNamed || (spec.isMadeByPasses && !spec.isFifoOp);
   });
+  if (hasFifos)
+    addOps([](StringRef, const OpSpec &spec) { return spec.isMadeByPasses; });
 }
 
 const TileInfo &TileBufType::getInfo() const { return getImpl()->info; }

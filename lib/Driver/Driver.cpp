@@ -7,7 +7,6 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
-#include "mlir/Pass/PassManager.h"
 #include "pto/Conversion/Conversion.h"
 #include "pto/Dialect/Attributes.h"
 #include "pto/Dialect/Registration.h"
@@ -84,10 +83,8 @@ LogicalResult Compilation::run(ModuleOp module, llvm::MemoryBufferRef input,
   MemoryPlan plan;
   SyncRecord sync;
   Block discarded;
-  PassManager passes(context);
-  passes.enableVerifier(false);
-  buildPipeline(
-      passes, options,
+  bool hasRun = succeeded(runPipeline(
+      module, options,
       {.code = &outputs.code,
        .sourceMap = options.sourceMap || options.report ? &map : nullptr,
        .memoryPlan =
@@ -95,10 +92,7 @@ LogicalResult Compilation::run(ModuleOp module, llvm::MemoryBufferRef input,
        .sync = options.report ? &sync : nullptr,
        .report = options.report ? &report : nullptr,
        .warnings = &warnings,
-       .discarded = options.skipTeardown ? &discarded : nullptr});
-  if (options.instrument && failed(options.instrument(passes)))
-    return failure();
-  bool hasRun = succeeded(passes.run(module));
+       .discarded = options.skipTeardown ? &discarded : nullptr}));
   while (!discarded.empty())
     discarded.back().remove();
 
@@ -130,17 +124,22 @@ static OwningOpRef<ModuleOp> parse(llvm::SourceMgr &sources,
   Block block;
   AsmParserState state;
   ParserConfig config(&context, /*verifyAfterParse=*/false);
-  if (failed(parseAsmSourceFile(sources, &block, config, &state)))
+  // Without `loc(...)`, the locations tell as much as the parser's costly
+  // record.
+  bool needsState = sources.getMemoryBuffer(sources.getMainFileID())
+                        ->getBuffer()
+                        .contains("loc(");
+  if (failed(parseAsmSourceFile(sources, &block, config,
+                                needsState ? &state : nullptr)))
     return nullptr;
   if (block.empty()) {
     (void)printer.error(nullptr,
                         "expected a module or function, found an empty file");
     return nullptr;
   }
-  attachOrigins(state, sources);
-  for (const auto &definition : state.getOpDefs())
-    if (*definition.loc.Start.getPointer() == '"')
-      upgradeGenericForm(definition.op);
+  SmallVector<Operation *> generic = needsState ? attachOrigins(state, sources)
+                                                : attachOrigins(block, sources);
+  llvm::for_each(generic, upgradeGenericForm);
   return mlir::detail::constructContainerOpForParserIfNecessary<ModuleOp>(
       &block, &context, block.front().getLoc());
 }

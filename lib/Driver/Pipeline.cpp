@@ -56,18 +56,21 @@ namespace {
 /// `configure` if it has options.
 template <typename Self, template <typename> class Base>
 struct Stage : Base<Self> {
-  using Generated = Base<Self>;
-  using Generated::Generated;
+  using Base<Self>::Base;
 
   StringRef getName() const final { return this->getArgument(); }
   void configure(const Options &) {}
-  void runOnOperation() final {
-    auto run = [&] {
-      return static_cast<Self *>(this)->run(this->getOperation());
-    };
+  /// Drops what a stage does for itself only when it runs alone.
+  void joinPipeline() {}
+  LogicalResult runOn(ModuleOp module) {
+    auto run = [&] { return static_cast<Self *>(this)->run(module); };
     if constexpr (std::is_void_v<decltype(run())>)
-      run();
-    else if (failed(run()))
+      return run(), success();
+    else
+      return run();
+  }
+  void runOnOperation() final {
+    if (failed(runOn(this->getOperation())))
       this->signalPassFailure();
   }
 
@@ -170,13 +173,14 @@ struct LowerToEmitC : Stage<LowerToEmitC, pto::impl::LowerToEmitCPassBase> {
     markAllLines = sinks.sourceMap || options.lineDirectives;
   }
   LogicalResult run(ModuleOp module) {
+    module.getContext()->loadDialect<emitc::EmitCDialect>();
     if (flush)
       flushScalarStores(module);
     if (sinks.warnings)
       sinks.warnings->attachTo(module);
     return lowerToEmitC(module, markAllLines, sinks.discarded);
   }
-  void skipFlush() { flush = false; }
+  void joinPipeline() { flush = false; }
 };
 
 struct EmitCpp : Stage<EmitCpp, pto::impl::EmitCppPassBase> {
@@ -197,24 +201,35 @@ struct EmitCpp : Stage<EmitCpp, pto::impl::EmitCppPassBase> {
   }
 };
 
+struct Factory {
+  std::unique_ptr<Pass> (*create)(const Options &, const Sinks &, bool isAlone);
+  LogicalResult (*run)(Pass &, ModuleOp);
+};
+
 struct Entry {
   bool (*isEnabled)(const Options &);
-  std::unique_ptr<Pass> (*create)(const Options &, const Sinks &);
+  Factory factory;
 };
 
 } // namespace
 
 template <typename Self>
-static std::unique_ptr<Pass> create(const Options &options,
-                                    const Sinks &sinks) {
-  auto pass = std::make_unique<Self>();
-  pass->sinks = sinks;
-  pass->configure(options);
-  return pass;
-}
+static constexpr Factory stage = {[](const Options &options, const Sinks &sinks,
+                                     bool isAlone) -> std::unique_ptr<Pass> {
+                                    auto pass = std::make_unique<Self>();
+                                    pass->sinks = sinks;
+                                    pass->configure(options);
+                                    if (!isAlone)
+                                      pass->joinPipeline();
+                                    return pass;
+                                  },
+                                  [](Pass &pass, ModuleOp module) {
+                                    return static_cast<Self &>(pass).runOn(
+                                        module);
+                                  }};
 
 template <template <typename> class Base, auto Function>
-static constexpr auto plain = create<Plain<Base, Function>>;
+static constexpr auto plain = stage<Plain<Base, Function>>;
 
 static bool always(const Options &) { return true; }
 static bool onRequest(const Options &) { return false; }
@@ -222,30 +237,30 @@ static bool emitsCpp(const Options &options) { return !options.emitIR; }
 
 static constexpr Entry stages[] = {
     {always, plain<pto::impl::CheckAttributesPassBase, checkAttributes>},
-    {always, create<SelectChip>},
+    {always, stage<SelectChip>},
     {always, plain<pto::impl::FoldConstantsPassBase, foldConstants>},
     {always, plain<pto::impl::CheckOpsPassBase, checkOps>},
     {always, plain<pto::impl::CheckProgramPassBase, checkProgram>},
-    {always, create<CheckAddresses>},
+    {always, stage<CheckAddresses>},
     {always, plain<pto::impl::NormalisePipesPassBase, normalisePipes>},
-    {always, create<InferLayouts>},
+    {always, stage<InferLayouts>},
     {always, plain<pto::impl::CheckLayoutsPassBase, checkLayouts>},
     {always, plain<pto::impl::NormaliseMovesPassBase, normaliseMoves>},
     {always, plain<pto::impl::InferSectionsPassBase, inferSections>},
-    {always, create<AddScratch>},
-    {[](const Options &o) { return o.report; }, create<OutlineReport>},
+    {always, stage<AddScratch>},
+    {[](const Options &o) { return o.report; }, stage<OutlineReport>},
     {[](const Options &o) {
        return o.level < 3 || o.printMemoryPlan || o.report;
      },
-     create<PlanMemory>},
+     stage<PlanMemory>},
     {always, plain<pto::impl::ResolveBuffersPassBase, resolveBuffers>},
     {[](const Options &o) { return o.insertSync && !o.barrierAllSync; },
-     create<InsertSync>},
-    {[](const Options &o) { return o.barrierAllSync; }, create<InsertBarriers>},
+     stage<InsertSync>},
+    {[](const Options &o) { return o.barrierAllSync; }, stage<InsertBarriers>},
     {emitsCpp, plain<pto::impl::FlushScalarStoresPassBase, flushScalarStores>},
-    {[](const Options &o) { return o.verifySync; }, create<VerifySync>},
-    {emitsCpp, create<LowerToEmitC>},
-    {emitsCpp, create<EmitCpp>},
+    {[](const Options &o) { return o.verifySync; }, stage<VerifySync>},
+    {emitsCpp, stage<LowerToEmitC>},
+    {emitsCpp, stage<EmitCpp>},
 
     {onRequest, plain<pto::impl::LegaliseScalarsPassBase, legaliseScalars>},
     {onRequest, plain<pto::impl::CopyHandlesPassBase, copyHandles>},
@@ -258,17 +273,32 @@ static constexpr Entry stages[] = {
 
 void pto::buildPipeline(OpPassManager &passes, const Options &options,
                         const Sinks &sinks) {
-  for (const Entry &stage : stages) {
-    if (!stage.isEnabled(options))
-      continue;
-    std::unique_ptr<Pass> pass = stage.create(options, sinks);
-    if (auto *lowering = dyn_cast<LowerToEmitC::Generated>(pass.get()))
-      static_cast<LowerToEmitC *>(lowering)->skipFlush();
-    passes.addPass(std::move(pass));
+  for (const auto &[isEnabled, factory] : stages)
+    if (isEnabled(options))
+      passes.addPass(factory.create(options, sinks, /*isAlone=*/false));
+}
+
+LogicalResult pto::runPipeline(ModuleOp module, const Options &options,
+                               const Sinks &sinks) {
+  if (options.instrument) {
+    PassManager passes(module.getContext());
+    passes.enableVerifier(false);
+    buildPipeline(passes, options, sinks);
+    return failed(options.instrument(passes)) ? failure() : passes.run(module);
   }
+  // With nothing to watch the passes, their manager would only add 4% to the
+  // time.
+  for (const auto &[isEnabled, factory] : stages)
+    if (isEnabled(options) &&
+        failed(factory.run(*factory.create(options, sinks, /*isAlone=*/false),
+                           module)))
+      return failure();
+  return success();
 }
 
 void pto::registerPasses(const Options &defaults, const Sinks &sinks) {
-  for (const Entry &stage : stages)
-    registerPass([&, sinks] { return stage.create(defaults, sinks); });
+  for (const Entry &entry : stages)
+    registerPass([&, sinks] {
+      return entry.factory.create(defaults, sinks, /*isAlone=*/true);
+    });
 }

@@ -16,15 +16,19 @@ namespace {
 /// indents anew, and at depth the blanks would be most of the text.
 class Unindented : public raw_ostream {
 public:
-  explicit Unindented(std::string &text)
-      : raw_ostream(/*unbuffered=*/true), text(text) {}
+  explicit Unindented(std::string &text) : text(text) {}
+  ~Unindented() override { flush(); }
 
 private:
   void write_impl(const char *data, size_t size) override {
-    bool isIndent =
-        size && data[0] == ' ' && data[size - 1] == ' ' && text.ends_with('\n');
-    if (!isIndent || memcmp(data, data + 1, size - 1) != 0)
-      text.append(data, size);
+    for (StringRef rest(data, size); !rest.empty();) {
+      if (text.ends_with('\n'))
+        rest = rest.drop_while([](char c) { return c == ' '; });
+      StringRef line =
+          rest.take_front(std::min(rest.find('\n'), rest.size()) + 1);
+      text += line;
+      rest = rest.drop_front(line.size());
+    }
   }
   uint64_t current_pos() const override { return text.size(); }
 
@@ -58,6 +62,7 @@ LogicalResult pto::emitCpp(ModuleOp module, const NamingOptions &options,
       postProcessor.append("", std::exchange(code, {}), {});
     if (failed(emitc::translateToCpp(&op, os)))
       return failure();
+    os.flush();
     if (!function)
       continue;
     // The IR needs a final `return;`, and the reader does not.

@@ -59,7 +59,6 @@ void PostProcessor::readLines(StringRef code, ArrayRef<Mark> marks) {
   while (!code.empty()) {
     auto [text, rest] = code.split('\n');
     code = rest;
-    text = text.drop_while([](char c) { return c == ' '; });
     if (!text.starts_with(markerOpening) || marks.empty() || lines.empty()) {
       if (!text.empty())
         lines.push_back({text});
@@ -92,7 +91,7 @@ void PostProcessor::findUses() {
 /// The first variable that wants a name gets it, and only then do the others
 /// get numbered ones, so a name never depends on an unrelated variable.
 void PostProcessor::chooseNames() {
-  DenseSet<StringRef> given(2 * variables.size());
+  Names given(2 * variables.size());
   auto isInUse = [&](StringRef name) {
     return inCode.contains(name) || functions.contains(name);
   };

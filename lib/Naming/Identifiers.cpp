@@ -13,6 +13,10 @@ using namespace mlir;
 template <size_t Size>
 using Words = std::array<std::string_view, Size>;
 
+static constexpr auto isShorter = [](std::string_view a, std::string_view b) {
+  return a.size() != b.size() ? a.size() < b.size() : a < b;
+};
+
 /// Splits a list at spaces and sorts it, while compiling.
 template <const std::string_view &List>
 static consteval auto sortWords() {
@@ -22,14 +26,15 @@ static consteval auto sortWords() {
     word = List.substr(start, List.find(' ', start) - start);
     start += word.size() + 1;
   }
-  std::ranges::sort(words);
+  std::ranges::sort(words, isShorter);
   return words;
 }
 
 template <const std::string_view &List>
 static bool isAmong(std::string_view name) {
   static constexpr auto words = sortWords<List>();
-  return std::ranges::binary_search(words, name);
+  return name.size() <= words.back().size() &&
+         std::ranges::binary_search(words, name, isShorter);
 }
 
 /// Keywords of C++23, and macros and types that are in scope everywhere.
@@ -85,12 +90,14 @@ bool pto::isReserved(StringRef name) {
 
 std::string pto::makeIdentifier(StringRef hint) {
   std::string name = !hint.empty() && llvm::isDigit(hint.front()) ? "_" : "";
-  for (char c : hint) {
-    if (llvm::isAlnum(c))
-      name += c;
-    else if (!name.ends_with('_'))
-      name += '_';
-  }
+  size_t length = name.size();
+  name.resize(length + hint.size());
+  for (char c : hint)
+    if (c != '_' && isWordCharacter(c))
+      name[length++] = c;
+    else if (!length || name[length - 1] != '_')
+      name[length++] = '_';
+  name.resize(length);
   // C++ reserves `_X` as it does `__`.
   if (name.size() > 1 && name[0] == '_' && llvm::isUpper(name[1]))
     name.erase(0, 1);
@@ -106,7 +113,12 @@ std::string pto::makeIdentifier(StringRef hint) {
 void pto::appendInert(std::string &out, StringRef text, bool inString) {
   StringRef harmless =
       inString ? " !#$%&'()*+,-./:;<=>@[]^`|~" : " !#$%'()+,-.:;<=>[]";
-  for (size_t at = 0; at < text.size(); ++at) {
+  auto isPlain = [](char c) {
+    return (isWordCharacter(c) && !llvm::isUpper(c)) || c == '%' || c == '.';
+  };
+  size_t at = text.take_while(isPlain).size();
+  out.append(text.data(), at);
+  for (; at < text.size(); ++at) {
     auto c = static_cast<unsigned char>(text[at]);
     StringRef rest = text.substr(at);
     bool trigger = (llvm::isUpper(text[at]) || c == '-') &&

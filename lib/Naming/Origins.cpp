@@ -31,8 +31,15 @@ static void spellResults(const AsmParserState::OperationDefinition &definition,
   }
 }
 
-void pto::attachOrigins(const AsmParserState &parsed,
-                        llvm::SourceMgr &sources) {
+/// Constants become literals, which have no names.
+static bool needsNames(Operation *op) {
+  return op->getNumResults() &&
+         (op->getNumOperands() || !op->hasTrait<OpTrait::ConstantLike>() ||
+          !op->getResult(0).getType().isIntOrIndexOrFloat());
+}
+
+SmallVector<Operation *> pto::attachOrigins(const AsmParserState &parsed,
+                                            llvm::SourceMgr &sources) {
   unsigned buffer = sources.getMainFileID();
   StringAttr file;
   auto getOrigin = [&](Location loc, StringRef names, SMLoc at) -> Location {
@@ -51,12 +58,13 @@ void pto::attachOrigins(const AsmParserState &parsed,
   };
 
   SmallString<64> names;
+  SmallVector<Operation *> generic;
   for (const auto &definition : parsed.getOpDefs()) {
     Operation *op = definition.op;
     names.clear();
-    // Constants become literals, which have no names.
-    if (!op->hasTrait<OpTrait::ConstantLike>() ||
-        !op->getResult(0).getType().isIntOrIndexOrFloat())
+    if (*definition.loc.Start.getPointer() == '"')
+      generic.push_back(op);
+    if (needsNames(op))
       spellResults(definition, names);
     op->setLoc(getOrigin(op->getLoc(), names, definition.loc.Start));
   }
@@ -66,4 +74,77 @@ void pto::attachOrigins(const AsmParserState &parsed,
       if (name.loc.isValid())
         argument.setLoc(
             getOrigin(argument.getLoc(), getText(name.loc), name.loc.Start));
+  return generic;
+}
+
+/// `text` without the blanks and comments at its end.
+static StringRef trimEnd(StringRef text) {
+  while ((text = text.rtrim(" \t\r")).consume_back("\n")) {
+    size_t line = text.rfind('\n') + 1;
+    text = text.substr(0, text.find("//", line));
+  }
+  return text;
+}
+
+/// Reads `%a, %b:2 =` backwards from the end of `before`, and spells the
+/// `count` results that it names.
+static void spellResults(StringRef before, unsigned count,
+                         SmallVectorImpl<char> &names) {
+  SmallVector<std::pair<StringRef, unsigned>, 2> groups;
+  for (StringRef separator = "=";
+       count && (before = trimEnd(before)).consume_back(separator);
+       separator = ",") {
+    size_t start = before.rfind('%');
+    auto [name, number] = trimEnd(before.substr(start)).split(':');
+    unsigned size = 1;
+    number.trim().getAsInteger(0, size);
+    groups.emplace_back(name.rtrim(), size);
+    count -= std::min(count, size);
+    before = before.take_front(start);
+  }
+  llvm::raw_svector_ostream os(names);
+  for (auto [name, size] : llvm::reverse(groups))
+    for (unsigned result = 0; result < size; ++result) {
+      os << (names.empty() ? "" : " ") << name;
+      if (size > 1)
+        os << '#' << result;
+    }
+}
+
+SmallVector<Operation *> pto::attachOrigins(Block &parsed,
+                                            llvm::SourceMgr &sources) {
+  unsigned buffer = sources.getMainFileID();
+  StringRef text = sources.getMemoryBuffer(buffer)->getBuffer();
+  auto find = [&](FileLineColLoc at) {
+    return sources.getBufferInfo(buffer).getPointerForLineNumber(at.getLine()) +
+           at.getColumn() - 1 - text.data();
+  };
+  auto getOrigin = [](FileLineColLoc at, StringRef names) -> Location {
+    return OriginLoc::get(at.getContext(), names, at.getFilename(),
+                          at.getLine(), at.getColumn(), LocationAttr());
+  };
+  SmallString<64> names;
+  SmallVector<Operation *> generic;
+  parsed.walk([&](Operation *op) {
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        for (BlockArgument argument : block.getArguments())
+          if (auto at = dyn_cast<FileLineColLoc>(argument.getLoc());
+              at && text[find(at)] == '%')
+            argument.setLoc(getOrigin(
+                at, getText(AsmParserState::convertIdLocToRange(
+                        SMLoc::getFromPointer(text.data() + find(at))))));
+    auto at = dyn_cast<FileLineColLoc>(op->getLoc());
+    if (!at)
+      return;
+    size_t start = find(at);
+    if (text[start] == '"')
+      generic.push_back(op);
+    names.clear();
+    if (needsNames(op))
+      spellResults(text.take_front(start), op->getNumResults(), names);
+    if (!names.empty())
+      op->setLoc(getOrigin(at, names));
+  });
+  return generic;
 }

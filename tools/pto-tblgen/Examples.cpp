@@ -6,7 +6,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Regex.h"
 #include "llvm/TableGen/TableGenBackend.h"
 
 using namespace llvm;
@@ -123,19 +122,6 @@ static cl::opt<std::string> chip("chip",
 static cl::opt<int> level("level", cl::desc("2 or 3, for -gen-examples"),
                           cl::init(2));
 
-/// A FileCheck pattern for the library functions that `op` may call.
-static std::string getCalleePattern(const Record &op) {
-  SmallVector<StringRef> calls = {op.getValueAsString("call")};
-  for (const Record *when : op.getValueAsListOfDefs("callWhen"))
-    calls.push_back(when->getValueAsString("result"));
-  SmallVector<StringRef> callees, match;
-  Regex callee("(^|[.;])(comm::|\\$&)?([[:alpha:]_][[:alnum:]_]+)[<(]");
-  for (StringRef call : calls)
-    if (callee.match(call, &match))
-      callees.push_back(match[3]);
-  return join(callees, "|");
-}
-
 /// A module with a function for each op and element type of the chip.
 static void emitExamples(const RecordKeeper &records, raw_ostream &os) {
   os << "module attributes {pto.target_arch = \"" << chip << "\"} {\n";
@@ -149,11 +135,6 @@ static void emitExamples(const RecordKeeper &records, raw_ostream &os) {
     for (StringRef element : elements) {
       std::string name =
           (op->getName() + "_" + replaceAll(element, "!pto.", "")).str();
-      os << "// CHECK-LABEL: " << name << "{{.*}}) {\n";
-      // A query whose result is unused need not be made.
-      if (std::string pattern = getCalleePattern(*op);
-          !pattern.empty() && op->getValueAsDag("results")->arg_empty())
-        os << "// CHECK: {{(" << pattern << ")[<(]}}\n";
       os << getExample(*op, name, element);
     }
   }

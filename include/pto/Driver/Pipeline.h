@@ -40,6 +40,10 @@ struct Sinks {
 void buildPipeline(OpPassManager &passes, const Options &options,
                    const Sinks &sinks = {});
 
+/// Runs those stages on a verified module, and does not verify between them.
+LogicalResult runPipeline(ModuleOp module, const Options &options,
+                          const Sinks &sinks);
+
 /// Makes every pass known by its name. A pass that is created later takes the
 /// defaults of its options from `defaults`, which must last until then.
 void registerPasses(const Options &defaults, const Sinks &sinks = {});

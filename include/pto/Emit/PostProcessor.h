@@ -10,6 +10,7 @@
 #include "pto/Emit/Markers.h"
 #include "pto/Emit/SourceMap.h"
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/Support/xxhash.h"
 
 namespace mlir::pto {
 
@@ -28,12 +29,20 @@ public:
                 const NamingOptions &options, std::string &output)
       : functions(functions), options(options), output(output) {}
 
-  /// Appends the C++ of one function, or of declarations if `function` is
-  /// empty. `marks` are those of its markers, in order. Takes time linear in
-  /// its length.
+  /// Appends the unindented C++ of one function, or of declarations if
+  /// `function` is empty. `marks` are those of its markers, in order. Takes
+  /// time linear in its length.
   void append(StringRef function, StringRef code, ArrayRef<Mark> marks);
 
 private:
+  /// Short names hash faster so than by LLVM's default.
+  struct NameInfo : DenseMapInfo<StringRef> {
+    static unsigned getHashValue(StringRef name) {
+      return llvm::xxh3_64bits(name);
+    }
+  };
+  using Names = DenseSet<StringRef, NameInfo>;
+
   /// A line of code, and the marker that follows it.
   struct Line {
     StringRef text;
@@ -73,7 +82,7 @@ private:
   DenseMap<uint64_t, unsigned> variablesByToken;
   std::vector<Use> uses;
   /// Its other identifiers.
-  DenseSet<StringRef> inCode;
+  Names inCode{64};
 };
 
 } // namespace mlir::pto

@@ -11,12 +11,18 @@ class SourceMgr;
 
 namespace mlir {
 class AsmParserState;
+class Block;
+class Operation;
 
 namespace pto {
 
 /// Gives each parsed op and block argument an `OriginLoc`, so that its name and
-/// its line go wherever a pass takes its location.
-void attachOrigins(const AsmParserState &parsed, llvm::SourceMgr &sources);
+/// its line go wherever a pass takes its location. Returns the ops that the
+/// text gives in generic form.
+SmallVector<Operation *> attachOrigins(const AsmParserState &parsed,
+                                       llvm::SourceMgr &sources);
+/// The same for a text that gives no locations of its own.
+SmallVector<Operation *> attachOrigins(Block &parsed, llvm::SourceMgr &sources);
 
 } // namespace pto
 } // namespace mlir

@@ -242,6 +242,7 @@ void FlagWriter::moveTo(const Scope &scope, Point point) {
 }
 
 void FlagWriter::writeGuards(const Schedule &schedule) {
+  function.getContext()->loadDialect<scf::SCFDialect>();
   builder.setInsertionPointToStart(&function.front());
   Value isNegative;
   for (BlockArgument argument : function.getArguments().take_front(64)) {
