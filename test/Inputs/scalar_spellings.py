@@ -105,6 +105,10 @@ def float_cases(kind):
                lambda a, b: round_to(kind, FLOAT_OPS[twin](a, b)))
     yield f"%r = pto.negf %a fastmath<contract> : {kind}", [kind], kind, lambda a: -a
     yield f"%r = pto.absf %a : {kind}", [kind], kind, abs
+    bits = "i" + kind[1:]
+    yield (f"%r = pto.bitcast %a : {kind} -> {bits}", [kind], bits,
+           lambda a: require(not math.isnan(a)) or to_bits(kind, a))
+    yield f"%r = pto.bitcast %a : {bits} -> {kind}", [bits], kind, lambda a: from_bits(kind, a)
     for name in (*COMPARISONS, "ult", "uno"):
         yield (f"%r = pto.cmpf {name} %a, %b : {kind}", pair, "i1",
                lambda a, b: compare_floats(name.rjust(3, "o"), a, b))
