@@ -24,7 +24,6 @@ config.substitutions += [
         f"pto-tblgen -I{root}/include -I{config.llvm_tools_dir}/../include"
         f" {root}/include/pto/Dialect/AllOps.td",
     ),
-    ("%llvm_include", f"{config.llvm_tools_dir}/../include"),
     ("%python", sys.executable),
     ("%root", root),
     ("%build", config.build_dir),
