@@ -9,7 +9,10 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
+#include "llvm/Support/Signals.h"
+
 #include "llvm/Support/SmallVectorMemoryBuffer.h"
+#include <csignal>
 
 #include <unistd.h>
 
@@ -225,6 +228,9 @@ static std::error_code writeOrDraft(const OutputFile &file,
   path::append(draft.temporary,
                ".ptoas-" + Twine(getpid()) + "-" +
                    Twine(llvm::sys::Process::GetRandomNumber()));
+  llvm::sys::RemoveFileOnSignal(draft.temporary);
+  // That has taken this signal too, which must stay an error of the write.
+  std::signal(SIGXFSZ, SIG_IGN);
   if (std::error_code cause = fs::openFileForWrite(
           draft.temporary, descriptor, fs::CD_CreateNew, fs::OF_None,
           fs::exists(old) ? old.permissions() : fs::all_read | fs::all_write))
@@ -244,9 +250,11 @@ LogicalResult pto::writeOutputs(ArrayRef<OutputFile> files,
     if (!file.path.empty())
       if (std::error_code cause = writeOrDraft(file, drafts))
         return cannot("write", file.path, cause, errors);
-  for (; !drafts.empty(); drafts.pop_back())
-    if (std::error_code cause =
-            fs::rename(drafts.back().temporary, drafts.back().target))
-      return cannot("write", drafts.back().spelling, cause, errors);
+  for (; !drafts.empty(); drafts.pop_back()) {
+    const Draft &draft = drafts.back();
+    if (std::error_code cause = fs::rename(draft.temporary, draft.target))
+      return cannot("write", draft.spelling, cause, errors);
+    llvm::sys::DontRemoveFileOnSignal(draft.temporary);
+  }
   return success();
 }

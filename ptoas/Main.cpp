@@ -5,12 +5,14 @@
 
 #include "mlir/IR/MLIRContext.h"
 #include "llvm/Support/Process.h"
+#include "llvm/Support/Signals.h"
 #include "llvm/Support/Threading.h"
 #include "llvm/Support/thread.h"
 
 #include <atomic>
 #include <csignal>
 #include <mutex>
+#include <sys/mman.h>
 #include <unistd.h>
 
 using namespace mlir;
@@ -108,6 +110,7 @@ static bool runInParallel(ArrayRef<Task> tasks, const Request &request) {
 
 /// Must not allocate.
 [[noreturn]] static void abandon(const char *cause) {
+  llvm::sys::RunInterruptHandlers();
   llvm::errs() << "ptoas: error: " << cause << '\n';
   _exit(1);
 }
@@ -126,9 +129,20 @@ static void exitOnShortage() {
 
 /// A client that shows only standard error would else show nothing for a crash.
 static void announceCrashes() {
+  static char spareStack[1 << 16];
+  stack_t stack = {
+      .ss_sp = spareStack, .ss_flags = 0, .ss_size = sizeof spareStack};
+  sigaltstack(&stack, nullptr);
   struct sigaction action = {};
-  action.sa_flags = SA_RESETHAND;
+  action.sa_flags = SA_RESETHAND | SA_ONSTACK;
   action.sa_handler = [](int signal) {
+    // MLIR does not test what `malloc` gives it, nor can a stack say that it
+    // cannot grow.
+    constexpr size_t probeBytes = 2 << 20;
+    if (errno == ENOMEM ||
+        mmap(nullptr, probeBytes, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
+      abandon("out of memory");
     llvm::errs() << "ptoas: error: internal fault (signal " << signal
                  << "); please report it with the input\n";
     raise(signal);

@@ -147,10 +147,11 @@ void pto::printDistances(ModuleOp module) {
 }
 
 void pto::printLiveness(ModuleOp module) {
+  Handles handles(getChip(module));
   for (auto function : module.getOps<func::FuncOp>()) {
     if (function.isExternal())
       continue;
-    Liveness liveness(function, TiedParameters());
+    Liveness liveness(function, handles);
     std::vector<unsigned> lines = liveness.getStepLines();
     for (const Buffer &buffer : liveness.buffers) {
       InFlightDiagnostic remark = emitRemark(buffer.op->getLoc());

@@ -2,6 +2,7 @@
 
 #include "pto/Checks/Checks.h"
 
+#include "pto/Analysis/Liveness.h"
 #include "pto/Dialect/Attributes.h"
 #include "pto/Dialect/HandleOps.h"
 #include "pto/Dialect/Handles.h"
@@ -47,6 +48,38 @@ static LogicalResult checkReservation(const Instruction &op, unsigned level) {
   return checkFit(op.getOperation(), op.chip(), memory, base.value(), size);
 }
 
+/// Warns of tiles that are live while the library overwrites the start of vec.
+static void checkFixedScratch(func::FuncOp function, Handles &handles) {
+  Liveness liveness(function, handles);
+  auto isScratch = [](const Buffer &buffer) {
+    auto op = dyn_cast<SpecOpInterface>(buffer.op);
+    return op && op.getSpec().fixedScratchBytes;
+  };
+  SmallVector<const Buffer *> scratches;
+  for (const Buffer &buffer : liveness.buffers)
+    if (isScratch(buffer))
+      scratches.push_back(&buffer);
+  for (const Buffer &tile : liveness.buffers) {
+    if (tile.memory != Memory::Vec || !tile.address || isScratch(tile))
+      continue;
+    for (Span span : tile.live) {
+      auto *first =
+          llvm::partition_point(scratches, [&](const Buffer *scratch) {
+            return scratch->live[0].end < span.begin;
+          });
+      if (first == scratches.end() || (*first)->live[0].begin > span.end ||
+          *tile.address >= (*first)->bytes)
+        continue;
+      emitWarning((*first)->op->getLoc())
+          << "'" << (*first)->op->getName() << "' op overwrites the first "
+          << (*first)->bytes << " bytes of vec memory, where "
+          << getSpelling(tile.op->getResult(0))
+          << " is in use; place that tile above them";
+      break;
+    }
+  }
+}
+
 LogicalResult pto::checkAddresses(ModuleOp module, unsigned level,
                                   bool hasAutomaticSync) {
   const Chip &chip = getChip(module);
@@ -76,6 +109,16 @@ LogicalResult pto::checkAddresses(ModuleOp module, unsigned level,
                : success();
   };
   bool valid = true;
-  module.walk([&](Operation *op) { valid &= succeeded(check(op)); });
+  for (auto function : module.getOps<func::FuncOp>()) {
+    bool hasFixedScratch = false;
+    function.walk([&](Operation *op) {
+      valid &= succeeded(check(op));
+      if (auto record =
+              op->getNumResults() ? dyn_cast<SpecOpInterface>(op) : nullptr)
+        hasFixedScratch |= record.getSpec().fixedScratchBytes != 0;
+    });
+    if (hasFixedScratch && level == 3)
+      checkFixedScratch(function, handles);
+  }
   return success(valid);
 }

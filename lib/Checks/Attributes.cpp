@@ -56,6 +56,11 @@ LogicalResult pto::checkAttributes(ModuleOp module) {
                           << microOpRefusal;
           valid = false;
         }
+      } else if (name == "pto.multi_buffer_addrs") {
+        emitError(op->getLoc()) << "expected no " << name
+                                << ", since slots are consecutive; give the "
+                                   "first one's address with addr =";
+        valid = false;
       } else if (!isActedOn(name, op) && !isHarmless(name)) {
         valid &= succeeded(reportUnknownAttribute(
             op->getLoc(), name, record ? &record.getSpec() : nullptr));

@@ -158,6 +158,15 @@ static LogicalResult checkOp(Operation *op, const Chip &chip) {
       for (Value argument : block.getArguments())
         if (failed(checkOrigin(argument, op, isPTOOp)))
           return failure();
+  auto isDouble = [](Type type) { return type.isF64(); };
+  if (op->getNumOperands() && op->getNumResults() &&
+      (isPTOOp || isScalarOp(op)) &&
+      (isDouble(op->getResult(0).getType()) ||
+       llvm::any_of(op->getOperandTypes(), isDouble)) &&
+      (!isPTOOp || !isPointer(op->getOperand(0).getType())))
+    emitWarning(op->getLoc(),
+                "the device compiler may refuse arithmetic on f64; use f32");
+
   if (auto loop = dyn_cast<scf::ForOp>(op)) {
     int64_t step = getConstant(loop.getStep()).value_or(1);
     if (step == 0 || (step < 0 && !loop.getUnsignedCmp()))

@@ -6,8 +6,8 @@
 //   $x            an operand, the result, or the value of an attribute
 //   $#x           a new variable
 //   $&f           the name f, which Helpers.cpp defines
-//   $x:type       an operand's C++ type; also :element, :bits and :size
-//   $x:common     one type for all the views of $x, which then take it on
+//   $x:type       an operand's C++ type; also :element, :bits, :size, :rows and
+//   :cols $x:common     one type for all the views of $x, which then take it on
 //   $x:pointer    a pointer, or the address of a view
 //   $x:subscripts each value in brackets
 //   $x:or0        0 if the operand is absent
@@ -65,6 +65,8 @@ private:
   SmallVector<std::pair<Value, StringRef>, 2> locals;
   const CppType *commonType = nullptr;
   llvm::SmallDenseMap<Value, View, 1> fp4Views;
+  /// By operand.
+  llvm::SmallDenseMap<unsigned, std::pair<Value, const CppType *>, 2> aliases;
 };
 } // namespace
 
@@ -111,6 +113,10 @@ bool Expander::expandOperand(ValueRange values, StringRef form) {
       else if (form == "element")
         code
             << lowering.module.types.get(getElementType(value.getType()))->name;
+      else if (form == "rows")
+        code << cast<TileBufType>(value.getType())->rows;
+      else if (form == "cols")
+        code << lowering.module.handles.getStorageType(value)->cols;
       else if (form == "bits")
         code << int64_t(getIntegerWidth(value.getType()));
       else if (form == "pointer")
@@ -152,8 +158,17 @@ bool Expander::expandAttribute(AttrValue attribute, StringRef form) {
 }
 
 bool Expander::expandVariable(StringRef name, StringRef form) {
-  if (std::optional<unsigned> index = op.spec().findOperand(name))
-    return expandOperand(op.operand(*index).values(), form);
+  if (std::optional<unsigned> index = op.spec().findOperand(name)) {
+    Adaptation adaptation = op.adaptation(*index);
+    if (!adaptation.isAlias() || !(form.empty() || form == "type"))
+      return expandOperand(op.operand(*index).values(), form);
+    auto &[object, type] = aliases[*index];
+    if (!object)
+      std::tie(object, type) =
+          lowering.makeAlias(op.operand(*index).value(), adaptation.kind);
+    form.empty() ? code << object : code << type->name;
+    return form.empty();
+  }
   if (name == "result")
     return expandOperand(op->getResults(), form);
   return expandAttribute(op.attr(name), form);

@@ -71,13 +71,18 @@ AICORE inline float ptoas_narrow_double(double x) {
 template <class T> AICORE inline float ptoas_narrow_int(T x) {
   uint64_t size = x > 0 ? uint64_t(x) : 0 - uint64_t(x), unit = 1;
   while (size / unit >> 24) unit *= 2;
-  float f = float((size / unit | (size % unit != 0)) * unit);
+  float f = float(int64_t(size / unit | (size % unit != 0))) * float(int64_t(unit));
   return x > 0 || size == 0 ? f : -f;
 })"},
     {"ptoas_round",
      R"(// Rounds towards the floor, the ceiling or zero, to odd, or to nearest with ties away.
 template <char Mode, class Bits, class From, class To> AICORE inline To ptoas_round(From x, To nearest) {
-  auto size = [](Bits bits) { From y = From(float(__builtin_bit_cast(To, bits))); return y < 0 ? -y : y; };
+  auto size = [](Bits bits) {
+    From y;
+    if constexpr (__is_same(To, bfloat16_t)) y = __builtin_bit_cast(float, uint32_t(bits) << 16);
+    else y = float(__builtin_bit_cast(To, bits));
+    return y < 0 ? -y : y;
+  };
   From wanted = x < 0 ? -x : x;
   Bits low = __builtin_bit_cast(Bits, nearest);
   if (x != x || size(low) == wanted || (Mode == 'a' && size(low) > wanted)) return nearest;
@@ -85,6 +90,32 @@ template <char Mode, class Bits, class From, class To> AICORE inline To ptoas_ro
   bool up = Mode == 'c' ? x > 0 : Mode == 'f' ? x < 0 : Mode == 'o' ? low % 2 == 0
           : Mode == 'a' && wanted - size(low) == size(low + 1) - wanted;
   return __builtin_bit_cast(To, Bits(low + up));
+})"},
+    // The device compiler has no casts of bf16, nor between floats and unsigned
+    // types.
+    {"ptoas_from_bf16",
+     R"(AICORE inline float ptoas_from_bf16(bfloat16_t x) {
+  return __builtin_bit_cast(float, uint32_t(__builtin_bit_cast(uint16_t, x)) << 16);
+})"},
+    {"ptoas_to_bf16",
+     R"(AICORE inline bfloat16_t ptoas_to_bf16(float x) {
+  uint32_t bits = __builtin_bit_cast(uint32_t, x);
+  bits = x != x ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1);
+  return __builtin_bit_cast(bfloat16_t, uint16_t(bits >> 16));
+})"},
+    {"ptoas_from_u64",
+     R"(template <class T> AICORE inline T ptoas_from_u64(uint64_t x) {
+  return int64_t(x) >= 0 ? T(int64_t(x)) : 2 * T(int64_t(x >> 1 | (x & 1)));
+})"},
+    {"ptoas_to_u64",
+     R"(template <class T> AICORE inline uint64_t ptoas_to_u64(T x) {
+  return x < T(0x1p63f) ? uint64_t(int64_t(x)) : uint64_t(int64_t(x - T(0x1p63f))) | 1ull << 63;
+})"},
+    {"ptoas_subtract",
+     R"(// TSUBS negates its scalar as a float, which holds 24 bits.
+template <class D, class S> AICORE inline auto ptoas_subtract(D& dst, S& src, int32_t x) {
+  if (x >= -(1 << 24) && x <= 1 << 24) return TSUBS(dst, src, x);
+  return TADDS(dst, src, int32_t(0 - uint32_t(x)));
 })"},
     {"TMADD",
      R"(template <class... T> AICORE inline auto TMADD(T&... tiles) { return TFUSEDMULADD(tiles...); })",

@@ -81,6 +81,11 @@ public:
     return writer.integer(writer.builder.getI64Type(), value);
   }
 
+  // Tiles.cpp
+  /// Another object on the bytes of `tile`, and its type.
+  std::pair<Value, const CppType *> makeAlias(Value tile,
+                                              Adaptation::Kind kind);
+
   // Views.cpp
   /// A GlobalTensor of `type`, which may have more dynamic extents than the
   /// view.
@@ -128,10 +133,12 @@ private:
   std::optional<LogicalResult> lowerTileOp(Operation *op);
   std::optional<LogicalResult> lowerViewOp(Operation *op);
   std::optional<LogicalResult> lowerFifoOp(Operation *op);
+  Value declareTile(Name name, TileBufType tile,
+                    const std::array<Code, 2> &valid);
   Value makeTile(Value result, const std::array<Code, 2> &valid);
   std::array<Code, 2> spellValidShape(const std::array<ValidExtent, 2> &valid);
   Code readValidExtent(Value tile, bool ofRows);
-  void place(Value tile, Value base, ArrayRef<Derivation::Term> terms = {});
+  void place(Value object, Value base, ArrayRef<Derivation::Term> terms = {});
   LogicalResult lowerReshape(Value from, Value result);
   Extent getExtent(Value from);
   Value getValue(Extent extent);

@@ -145,6 +145,9 @@ void pto::eraseNested(Operation *op) {
 
 LogicalResult pto::lowerToEmitC(ModuleOp module, bool markAllLines,
                                 Block *discarded) {
+  for (auto nested : module.getOps<ModuleOp>())
+    return nested.emitOpError(
+        "must be flattened by --pto-select-chip before it is lowered");
   ModuleState state(module, markAllLines);
   // The module stays as it is until all is lowered.
   Block lowered;

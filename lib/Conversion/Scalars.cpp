@@ -43,7 +43,7 @@ Value pto::makeLiteral(Lowering &lowering, TypedAttr constant) {
   APFloat value = cast<FloatAttr>(constant).getValue();
   APInt bits = value.bitcastToAPInt();
   std::string text;
-  if (value.isNaN() || bits.getBitWidth() < 16)
+  if (value.isNaN() || bits.getBitWidth() < 16 || constant.getType().isBF16())
     text = "__builtin_bit_cast(" + type.name + ", uint" +
            llvm::utostr(bits.getBitWidth()) + "_t(0x" +
            llvm::utohexstr(bits.getZExtValue()) + "))";
@@ -107,6 +107,7 @@ private:
     return writer.cast(wordType(value), lowering.get(value));
   }
   Value asFloat(Value value);
+  Value asResult(Value value);
   Value getShiftAmount();
   Value wrap(Value value);
 
@@ -150,7 +151,17 @@ Value ScalarLowering::asUnsigned(Value value) {
                 lowering.get(value));
 }
 
+/// A `float` as the result's type, unless it has that already.
+Value ScalarLowering::asResult(Value value) {
+  Type type = held(result.getType());
+  return result.getType().isBF16() && value.getType() != type
+             ? helper(type, "ptoas_to_bf16", value)
+             : writer.cast(type, value);
+}
+
 Value ScalarLowering::asFloat(Value value) {
+  if (value.getType().isBF16())
+    return helper(builder.getF32Type(), "ptoas_from_bf16", lowering.get(value));
   return isHalfWidth(value.getType())
              ? writer.cast(builder.getF32Type(), lowering.get(value))
              : lowering.get(value);
@@ -295,7 +306,7 @@ Value ScalarLowering::convertFloat(char rounding) {
   return helper(held(type),
                 "ptoas_round<'" + Twine(rounding) + "', uint" +
                     Twine(widthOf(result)) + "_t>",
-                {asFloat(a), writer.cast(held(type), nearest)});
+                {asFloat(a), asResult(nearest)});
 }
 
 /// With one factor moved to the top of 64 bits, the upper half of the product
@@ -387,7 +398,17 @@ Value ScalarLowering::lowerInteger() {
                    apply<emitc::SubOp>(zero, asWord(a)), asWord(a)));
       })
       .Case([&](SIToFPOp) { return toFloat(asSigned(a)); })
-      .Case([&](UIToFPOp) { return toFloat(asUnsigned(a)); })
+      .Case([&](UIToFPOp) {
+        if (widthOf(a) < 64 || isNonNegative(a))
+          return toFloat(writer.cast(i64, asUnsigned(a)));
+        if (result.getType().isBF16())
+          return toFloat(asUnsigned(a));
+        return result.getType().isF64()
+                   ? helper(result.getType(), "ptoas_from_u64<double>",
+                            asUnsigned(a))
+                   : helper(builder.getF32Type(), "ptoas_from_u64<float>",
+                            asUnsigned(a));
+      })
       .Default(Value());
 }
 
@@ -439,7 +460,10 @@ Value ScalarLowering::lowerFloat() {
                                 asFloat(a)));
       })
       .Case([&](FPToUIOp) {
-        return wrap(writer.cast(wordType(result), asFloat(a)));
+        if (widthOf(result) == 64)
+          return wrap(helper(wordType(result), "ptoas_to_u64", asFloat(a)));
+        return wrap(writer.cast(wordType(result),
+                                writer.cast(builder.getI64Type(), asFloat(a))));
       })
       .Default(Value());
 }
@@ -477,9 +501,7 @@ LogicalResult ScalarLowering::lower() {
   Value value = a.getType().isIntOrIndex() ? lowerInteger() : lowerFloat();
   if (!value)
     return op->emitOpError("has no translation to C++");
-  lowering.set(result, isHalfWidth(result.getType())
-                           ? writer.cast(type.type, value)
-                           : value);
+  lowering.set(result, isHalfWidth(result.getType()) ? asResult(value) : value);
   if (isa<arith::AddUIExtendedOp>(op))
     lowering.set(op->getResult(1),
                  compare(Predicate::lt, asUnsigned(result), asUnsigned(a)));

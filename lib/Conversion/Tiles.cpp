@@ -12,8 +12,8 @@ static Code times(Code code, int64_t factor) {
 }
 
 /// Declares the object for a tile. Only its dynamic extents use `valid`.
-Value Lowering::makeTile(Value result, const std::array<Code, 2> &valid) {
-  TileBufType tile = module.handles.getStorageType(result);
+Value Lowering::declareTile(Name name, TileBufType tile,
+                            const std::array<Code, 2> &valid) {
   const CppType &type = *module.types.get(tile);
   SmallVector<Code, 2> arguments;
   for (auto [extent, given, factor] :
@@ -24,9 +24,44 @@ Value Lowering::makeTile(Value result, const std::array<Code, 2> &valid) {
     else if (hasEmptyValidShape(tile.getInfo()))
       arguments.emplace_back() << extent * factor;
   }
-  Value object = writer.declareCall(result, type, type.name, arguments);
-  bind(result, object, type);
+  return writer.declareCall(name, type, type.name, arguments);
+}
+
+Value Lowering::makeTile(Value result, const std::array<Code, 2> &valid) {
+  TileBufType tile = module.handles.getStorageType(result);
+  Value object = declareTile(result, tile, valid);
+  bind(result, object, *module.types.get(tile));
   return object;
+}
+
+std::pair<Value, const CppType *> Lowering::makeAlias(Value tile,
+                                                      Adaptation::Kind kind) {
+  auto declared = cast<TileBufType>(tile.getType());
+  TileInfo info = module.handles.getStorageType(tile).getInfo();
+  std::array valid = {readValidExtent(tile, true),
+                      readValidExtent(tile, false)};
+  if (kind == Adaptation::Transposed) {
+    info.cols = std::exchange(info.rows, declared->cols);
+    info.blayout = BLayout::RowMajor;
+    std::swap(info.validRows, info.validCols);
+    std::swap(valid[0], valid[1]);
+  } else if (kind == Adaptation::Trimmed) {
+    info.rows = declared->rows;
+    info.cols = declared->rows == 1 ? declared->cols : info.cols;
+  } else if (kind == Adaptation::Unpadded) {
+    info.pad = Pad::Null;
+  } else if (kind == Adaptation::AsBytes) {
+    info.validCols = info.cols *= info.elementBytes();
+    info.element = writer.builder.getIntegerType(8, /*isSigned=*/false);
+  } else {
+    info.validRows = info.validCols = ShapedType::kDynamic;
+    info.rows =
+        std::max<int64_t>(info.rows, kind == Adaptation::TwoRows ? 2 : 1);
+  }
+  auto type = TileBufType::get(tile.getContext(), info);
+  Value object = declareTile({tile, "alias"}, type, valid);
+  place(object, tile);
+  return {object, module.types.get(type)};
 }
 
 std::array<Code, 2>
@@ -47,9 +82,10 @@ Code Lowering::readValidExtent(Value tile, bool ofRows) {
                 << (type->getPacking()[!ofRows] == 2 ? " / 2" : "");
 }
 
-/// Puts `tile` at `base`, an address or another tile, plus the products in
+/// Puts `object` at `base`, an address or another tile, plus the products in
 /// `terms`.
-void Lowering::place(Value tile, Value base, ArrayRef<Derivation::Term> terms) {
+void Lowering::place(Value object, Value base,
+                     ArrayRef<Derivation::Term> terms) {
   Code address;
   auto add = [&]() -> Code & {
     return address << (address.text.empty() ? "" : " + ");
@@ -71,8 +107,8 @@ void Lowering::place(Value tile, Value base, ArrayRef<Derivation::Term> terms) {
   }
   if (address.text.empty() || offset)
     add() << int64_t(offset);
-  writer.update(get(tile), writer.callStatement(
-                               "TASSIGN", {Code() << get(tile), address}));
+  writer.update(object,
+                writer.callStatement("TASSIGN", {Code() << object, address}));
 }
 
 /// A dynamic valid shape covers the same bytes as the source's. A line is a row
@@ -119,7 +155,7 @@ LogicalResult Lowering::lowerReshape(Value from, Value result) {
   };
   if (getSize(storage) != getSize(after) ||
       before->isBoxed() != after->isBoxed()) {
-    place(result, from);
+    place(object, from);
     return success();
   }
   writer.update(object,
@@ -140,7 +176,7 @@ std::optional<LogicalResult> Lowering::lowerTileOp(Operation *op) {
     // A multi-buffer has no object; each slot has its own.
     if (isa<TileBufType>(result.getType())) {
       make();
-      place(result, made->address);
+      place(get(result), made->address);
     }
   } else if (auto step =
                  result ? module.handles.getDerivation(result) : std::nullopt) {
@@ -151,12 +187,13 @@ std::optional<LogicalResult> Lowering::lowerTileOp(Operation *op) {
     if (step->isSlot && !slots)
       return op->emitOpError("expects a source from pto.alloc_multi_tile");
     make();
-    place(result, step->isSlot ? slots->address : step->source, step->terms);
+    place(get(result), step->isSlot ? slots->address : step->source,
+          step->terms);
   } else if (isa<DeclareTileOp>(op)) {
     make();
   } else if (auto moved = dyn_cast<TAssignOp>(op)) {
     bind(moved, get(moved.getSource()), getTypeOf(moved.getSource()));
-    place(moved, moved.getAddr());
+    place(get(moved), moved.getAddr());
   } else if (auto resize = dyn_cast<SetValidShapeOp>(op)) {
     Value tile = resize.getSource();
     auto given = [](Value extent) {

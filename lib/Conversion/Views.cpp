@@ -256,6 +256,16 @@ std::optional<LogicalResult> Lowering::lowerViewOp(Operation *op) {
     view = readView(window.getSource());
     view.layout = module.handles.getLayout(result);
     view.object = {};
+    // In a long chain, each window would else repeat the offsets of all before
+    // it.
+    constexpr size_t maxTerms = 8;
+    if (view.terms.size() > maxTerms) {
+      Value offset = writer.define(
+          {window.getSource(), "offset"},
+          *module.types.get(writer.builder.getI64Type()), buildOffset(view));
+      view.offset = 0;
+      view.terms = {{Extent{0, offset}, Extent{1}}};
+    }
     view.shape = getExtents(window.getSizes());
     for (auto [offset, stride] : llvm::zip(window.getOffsets(), view.strides)) {
       Extent index = getExtent(offset);

@@ -7,6 +7,7 @@
 #include "pto/Dialect/HandleOps.h"
 #include "pto/Dialect/Scalars.h"
 #include "pto/Dialect/ValueFlow.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -62,7 +63,10 @@ Placement Handles::getPlacement(Value tile) {
   tile = getObject(tile);
   std::optional<Derivation> step = getDerivation(tile);
   if (!step)
-    return {.root = tile, .isStable = getChanges(tile).moves <= 1};
+    // A declared tile has no address before it is first moved.
+    return {.root = tile,
+            .isStable = getChanges(tile).moves <=
+                        unsigned(bool(tile.getDefiningOp<DeclareTileOp>()))};
   // Only unreachable code can derive a handle from itself.
   if (auto [entry, isNew] =
           placements.try_emplace(tile, Placement{tile, std::nullopt});
@@ -118,16 +122,108 @@ std::optional<int64_t> Handles::getDistance(Value a, Value b) {
 
 bool Handles::shareAddress(Value a, Value b) { return getDistance(a, b) == 0; }
 
+int64_t Handles::getSolidBytes(Value tile) {
+  // A window with gaps is certain of its first line only.
+  auto type = cast<TileBufType>(tile.getType());
+  int64_t lines = type->isRowMajor() ? type->rows : type->cols;
+  return type->bytes() / (getStorageType(tile) == type ? 1 : lines);
+}
+
 bool Handles::overlap(Value a, Value b) {
   std::optional<int64_t> distance = getDistance(a, b);
-  if (!distance)
+  return distance && std::abs(*distance) < getSolidBytes(*distance < 0 ? b : a);
+}
+
+Operation *Handles::getCallee(Operation *call) {
+  auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(
+      call, cast<func::CallOp>(call).getCalleeAttr());
+  return callee && !callee.isExternal() ? callee : nullptr;
+}
+
+SmallVector<Value> Handles::getSources(Value handle) {
+  SmallVector<Value> sources = getIncomingValues(handle);
+  if (auto call = handle.getDefiningOp<func::CallOp>()) {
+    unsigned index = cast<OpResult>(handle).getResultNumber();
+    if (Operation *callee = getCallee(call))
+      for (auto exit : callee->getRegion(0).getOps<func::ReturnOp>())
+        if (index < exit.getNumOperands())
+          sources.push_back(exit.getOperand(index));
+    return sources;
+  }
+  Operation *function = handle.getParentBlock()->getParentOp();
+  auto parameter = dyn_cast<BlockArgument>(handle);
+  if (!parameter || !parameter.getOwner()->isEntryBlock() ||
+      !isa<func::FuncOp>(function) || !function->getParentOp())
+    return sources;
+  if (!calls) {
+    calls.emplace();
+    function->getParentOp()->walk(
+        [&](func::CallOp call) { (*calls)[getCallee(call)].push_back(call); });
+  }
+  for (Operation *call : (*calls)[function])
+    if (parameter.getArgNumber() < call->getNumOperands())
+      sources.push_back(call->getOperand(parameter.getArgNumber()));
+  return sources;
+}
+
+/// Values with one owner get their sources on the same ways in.
+static void *getMerger(Value value) {
+  return value.getDefiningOp() ? static_cast<void *>(value.getDefiningOp())
+                               : value.getParentBlock();
+}
+
+bool Handles::mayOverlap(Value a, Value b) {
+  if (cast<TileBufType>(a.getType())->memory !=
+      cast<TileBufType>(b.getType())->memory)
     return false;
-  // A window with gaps is certain of its first line only.
-  Value lower = *distance < 0 ? b : a;
-  auto type = cast<TileBufType>(lower.getType());
-  int64_t lines = type->isRowMajor() ? type->rows : type->cols;
-  return std::abs(*distance) <
-         type->bytes() / (getStorageType(lower) == type ? 1 : lines);
+  // Two handles, and how much further from the second `b` starts than `a` does
+  // from the first.
+  llvm::SmallSetVector<std::tuple<Value, Value, int64_t>, 4> pairs;
+  pairs.insert({a, b, 0});
+  constexpr unsigned maxPairs = 256;
+  for (unsigned next = 0; next < std::min<size_t>(pairs.size(), maxPairs);
+       ++next) {
+    auto [x, y, shift] = pairs[next];
+    auto meet = [&, shift = shift](int64_t distance) {
+      distance += shift;
+      return std::abs(distance) < getSolidBytes(distance < 0 ? b : a);
+    };
+    std::optional<Derivation> step = getDerivation(x);
+    if (x == y || (step && step == getDerivation(y))) {
+      if (meet(0))
+        return true;
+      continue;
+    }
+    Placement first = getPlacement(x), second = getPlacement(y);
+    if (!first.offset || !second.offset) {
+      if (first.root == second.root && !(first.isWindow && second.isWindow))
+        return true;
+      continue;
+    }
+    if (std::optional<int64_t> distance = getDistance(x, y)) {
+      if (meet(*distance))
+        return true;
+      continue;
+    }
+    shift += *second.offset - *first.offset;
+    SmallVector<Value> left = getSources(first.root),
+                       right = getSources(second.root);
+    auto add = [&, shift = shift](Value p, Value q) {
+      if (isa<TileBufType>(p.getType()) && isa<TileBufType>(q.getType()))
+        pairs.insert({p, q, shift});
+    };
+    if (getMerger(first.root) == getMerger(second.root) &&
+        left.size() == right.size()) {
+      for (auto [p, q] : llvm::zip(left, right))
+        add(p, q);
+      continue;
+    }
+    for (Value source : left)
+      add(source, second.root);
+    for (Value source : left.empty() ? right : SmallVector<Value>())
+      add(first.root, source);
+  }
+  return false;
 }
 
 //===----------------------------------------------------------------------===//
@@ -240,7 +336,8 @@ std::array<ValidExtent, 2> Handles::getInitialValidShape(Value tile) {
 }
 
 std::array<std::optional<int64_t>, 2> Handles::getValidShape(Value tile) {
-  if (canResize(tile))
+  auto type = cast<TileBufType>(tile.getType());
+  if (type->validRows < 0 && type->validCols < 0 && canResize(tile))
     return {};
   auto [rows, cols] = getInitialValidShape(tile);
   return {rows.constant, cols.constant};
@@ -248,6 +345,22 @@ std::array<std::optional<int64_t>, 2> Handles::getValidShape(Value tile) {
 
 Handles::Changes Handles::getChanges(Value handle) {
   handle = getObject(handle);
+  Changes found = getOwnChanges(handle);
+  Block *block = handle.getParentBlock();
+  if (isa<OpResult>(handle) || !isa<TileBufType>(handle.getType()) ||
+      !block->isEntryBlock() || !isa<func::FuncOp>(block->getParentOp()))
+    return found;
+  // A caller may pass one tile for several parameters.
+  for (Value other : block->getArguments()) {
+    if (other.getType() != handle.getType())
+      continue;
+    found.moves += getOwnChanges(other).moves;
+    found.resizes |= getOwnChanges(other).resizes;
+  }
+  return found;
+}
+
+Handles::Changes Handles::getOwnChanges(Value handle) {
   // An entry from the start also ends the search in a recursive function.
   if (auto [entry, isNew] = changes.try_emplace(handle); !isNew)
     return entry->second;
@@ -271,14 +384,16 @@ Handles::Changes Handles::getChanges(Value handle) {
       auto call = dyn_cast<func::CallOp>(user);
       if (!call || !isa<TileBufType>(handle.getType()))
         continue;
-      auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(
-          call, call.getCalleeAttr());
+      auto callee = cast_if_present<func::FuncOp>(getCallee(call));
       unsigned index = use.getOperandNumber();
-      Changes inside =
-          callee && !callee.isExternal() && index < callee.getNumArguments()
-              ? getChanges(callee.getArgument(index))
-              : Changes{2, true};
-      if (callee && getHelperPipe(callee))
+      Changes inside = callee && index < callee.getNumArguments()
+                           ? getOwnChanges(callee.getArgument(index))
+                           : Changes{2, true};
+      // Declared effects are all that external code does.
+      Operation *declared =
+          symbols.lookupNearestSymbolFrom(call, call.getCalleeAttr());
+      if (!callee && ((declared && getHelperPipe(declared)) ||
+                      getHelperPipe(call->getParentOfType<func::FuncOp>())))
         continue;
       found.moves += 2 * std::min(inside.moves, 1U);
       found.resizes |= inside.resizes;

@@ -29,6 +29,23 @@ static bool setsFlags(Operation *function) {
 static bool keepsMeaning(Operation *call, func::FuncOp callee) {
   auto caller = call->getParentOfType<func::FuncOp>();
   std::optional<Core> core = getDeclaredCore(callee);
+  // Scalar stores are flushed as their function returns, and other scalar work
+  // runs on the core that is inferred for its function.
+  auto isScalar = [](Instruction op) {
+    return llvm::all_of(op.pipes(), [](Pipe pipe) { return pipe == Pipe::S; });
+  };
+  if (holds(callee,
+            [](Instruction op) {
+              return op.spec().elementOffset >= 0 && op.getDestination();
+            }) ||
+      (!getDeclaredCore(call) &&
+       !holds(callee, [](Instruction op) { return op->getNumRegions(); }) &&
+       holds(callee, [&](Instruction op) { return !isScalar(op); }) &&
+       holds(callee, [&](Instruction op) {
+         return isScalar(op) && !op.spec().onlyComputes && !op.spec().resizes &&
+                !isLocalSync(op.sync());
+       })))
+    return false;
   // A helper's effects are in its attributes, and a function that sets flags
   // gets none added. FIFOs and their buffers belong to their function.
   return caller && !getHelperPipe(callee) && !getHelperPipe(caller) &&

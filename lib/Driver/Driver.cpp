@@ -124,11 +124,8 @@ static OwningOpRef<ModuleOp> parse(llvm::SourceMgr &sources,
   Block block;
   AsmParserState state;
   ParserConfig config(&context, /*verifyAfterParse=*/false);
-  // Without `loc(...)`, the locations tell as much as the parser's costly
-  // record.
-  bool needsState = sources.getMemoryBuffer(sources.getMainFileID())
-                        ->getBuffer()
-                        .contains("loc(");
+  bool needsState =
+      !isPlain(sources.getMemoryBuffer(sources.getMainFileID())->getBuffer());
   if (failed(parseAsmSourceFile(sources, &block, config,
                                 needsState ? &state : nullptr)))
     return nullptr;

@@ -16,6 +16,7 @@
 #include "pto/Transforms/Transforms.h"
 
 namespace mlir::pto {
+#define GEN_PASS_DEF_ADAPTOPERANDSPASS
 #define GEN_PASS_DEF_ADDSCRATCHPASS
 #define GEN_PASS_DEF_CHECKADDRESSESPASS
 #define GEN_PASS_DEF_CHECKATTRIBUTESPASS
@@ -63,6 +64,11 @@ struct Stage : Base<Self> {
   /// Drops what a stage does for itself only when it runs alone.
   void joinPipeline() {}
   LogicalResult runOn(ModuleOp module) {
+    if constexpr (requires { this->level; })
+      if (this->level < 1 || this->level > 3)
+        return emitError(module.getLoc(),
+                         "expected level to be 1, 2 or 3, found ")
+               << this->level.getValue();
     auto run = [&] { return static_cast<Self *>(this)->run(module); };
     if constexpr (std::is_void_v<decltype(run())>)
       return run(), success();
@@ -108,10 +114,23 @@ struct CheckAddresses
   }
 };
 
+struct NormalisePipes
+    : Stage<NormalisePipes, pto::impl::NormalisePipesPassBase> {
+  using Stage::Stage;
+  void configure(const Options &options) { strict = options.verifySync; }
+  LogicalResult run(ModuleOp module) { return normalisePipes(module, strict); }
+};
+
 struct InferLayouts : Stage<InferLayouts, pto::impl::InferLayoutsPassBase> {
   using Stage::Stage;
   void configure(const Options &options) { fromStrides = options.inferLayouts; }
   void run(ModuleOp module) { inferLayouts(module, fromStrides); }
+};
+
+struct AdaptOperands : Stage<AdaptOperands, pto::impl::AdaptOperandsPassBase> {
+  using Stage::Stage;
+  void configure(const Options &options) { level = options.level; }
+  void run(ModuleOp module) { adaptOperands(module, level); }
 };
 
 struct AddScratch : Stage<AddScratch, pto::impl::AddScratchPassBase> {
@@ -242,10 +261,11 @@ static constexpr Entry stages[] = {
     {always, plain<pto::impl::CheckOpsPassBase, checkOps>},
     {always, plain<pto::impl::CheckProgramPassBase, checkProgram>},
     {always, stage<CheckAddresses>},
-    {always, plain<pto::impl::NormalisePipesPassBase, normalisePipes>},
+    {always, stage<NormalisePipes>},
     {always, stage<InferLayouts>},
     {always, plain<pto::impl::CheckLayoutsPassBase, checkLayouts>},
     {always, plain<pto::impl::NormaliseMovesPassBase, normaliseMoves>},
+    {always, stage<AdaptOperands>},
     {always, plain<pto::impl::InferSectionsPassBase, inferSections>},
     {always, stage<AddScratch>},
     {[](const Options &o) { return o.report; }, stage<OutlineReport>},

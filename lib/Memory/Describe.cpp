@@ -18,6 +18,8 @@ static unsigned getLine(Operation *op) {
 std::string pto::getName(const Buffer &buffer) {
   if (auto call = dyn_cast<func::CallOp>(buffer.op))
     return ("@" + call.getCallee()).str();
+  if (isa<func::FuncOp>(buffer.op))
+    return "(other functions)";
   StringRef name = getSpelling(buffer.op->getResult(0));
   if (!name.empty())
     return name.str();
@@ -40,10 +42,11 @@ FunctionPlan pto::describeTiles(func::FuncOp function, const Liveness &liveness,
 MemoryPlan pto::describeMemory(ModuleOp module) {
   MemoryPlan plan;
   const Chip &chip = getChip(module);
+  Handles handles(chip);
   for (auto function : getCalleesFirst(module)) {
     if (function.isExternal())
       continue;
-    Liveness liveness(function, TiedParameters());
+    Liveness liveness(function, handles);
     plan.push_back(describeTiles(function, liveness, liveness.buffers));
     std::array<std::vector<Item>, numMemories> items;
     for (const Buffer &buffer : liveness.buffers) {

@@ -10,6 +10,7 @@
 #include "Describe.h"
 #include "DoubleBuffers.h"
 #include "Packing.h"
+#include "Reuse.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "pto/Analysis/CallGraph.h"
 #include "pto/Dialect/Attributes.h"
@@ -32,6 +33,8 @@ struct Function {
   bool isCalled = false;
   /// Whether another core may write into its bytes before it is called.
   bool receives = false;
+  /// Whether it makes a call in or around which flags are written by hand.
+  bool callsFlags = false;
 
   /// The results of the latest attempt. Buffers are followed by those that
   /// stand for calls.
@@ -58,6 +61,10 @@ public:
   /// first of its capacities.
   bool plan(Goal goalOfCallees, bool doubles);
 
+  /// Whether each function has bytes of its own. Flags written by hand cannot
+  /// know of those that functions share.
+  bool stacksFunctions = false;
+
   std::deque<Function> functions;
 
 private:
@@ -77,43 +84,24 @@ private:
 };
 } // namespace
 
-/// A tile has one address, however often its allocation runs.
-static void checkCarriedTiles(const Liveness &liveness) {
-  for (const Root &root : liveness.roots) {
-    auto carried = dyn_cast<BlockArgument>(root.value);
-    if (!carried || root.live.empty())
-      continue;
-    for (auto [index, offset] : root.sources) {
-      const Root &next = liveness.roots[index];
-      if (next.buffer >= 0 &&
-          next.value.getDefiningOp()->getBlock() == carried.getOwner() &&
-          next.live.front().begin < root.live.back().end)
-        emitWarning(next.value.getLoc())
-            << getSpelling(next.value)
-            << " has the same address on every trip, so "
-            << "writing it changes " << getSpelling(carried)
-            << ", which is used later; allocate two tiles before the loop and "
-               "swap them";
-    }
-  }
-}
-
 LogicalResult Planner::analyse(ModuleOp module) {
   TiedParameters tiedParameters;
+  Handles handles(chip);
+  ReuseCheck reuse;
   DenseMap<StringAttr, Function *> byName;
   for (auto op : getCalleesFirst(module)) {
     if (op.isExternal()) {
       usesLibraryScratch = true;
       continue;
     }
-    Function &function =
-        functions.emplace_back(Function{op, Liveness(op, tiedParameters), {}});
+    Function &function = functions.emplace_back(
+        Function{op, Liveness(op, handles, tiedParameters), {}});
     Liveness &liveness = function.liveness;
     auto memberships = groupBuffers(op, liveness, tiedParameters);
     if (failed(memberships))
       return failure();
     function.memberships = std::move(*memberships);
-    checkCarriedTiles(liveness);
+    reuse.run(op, liveness);
     usesLibraryScratch |= liveness.usesLibraryScratch;
     function.receives =
         llvm::any_of(liveness.buffers, [](const Buffer &buffer) {
@@ -128,6 +116,8 @@ LogicalResult Planner::analyse(ModuleOp module) {
       callee->isCalled = true;
       function.receives |= callee->receives;
       liveness.usesSimt |= callee->liveness.usesSimt;
+      function.callsFlags |= callee->callsFlags || callee->liveness.setsFlags ||
+                             liveness.setsFlags;
     }
     byName[op.getSymNameAttr()] = &function;
   }
@@ -249,6 +239,7 @@ bool Planner::plan(Goal goalOfCallees, bool doubles) {
   for (unsigned memory = 0; memory < numMemories; ++memory)
     tops[memory] = chip.memories[memory].plannableBytes;
   bool allFit = true;
+  std::array<int64_t, numMemories> floors = {};
   for (Function &function : functions) {
     function.buffers = function.liveness.buffers;
     function.memories.clear();
@@ -256,6 +247,13 @@ bool Planner::plan(Goal goalOfCallees, bool doubles) {
     for (unsigned memory = 0; memory < numMemories; ++memory)
       function.ceilings[memory] = chip.memories[memory].plannableBytes;
     addCalls(function);
+    for (auto [memory, floor] : llvm::enumerate(floors))
+      if (floor && (function.isCalled || !function.callees.empty()))
+        function.buffers.push_back({function.op,
+                                    Memory(memory),
+                                    floor,
+                                    0,
+                                    {function.liveness.getWhole()}});
     std::vector<Buffer> &buffers = function.buffers;
     for (auto [scale, matrix] : function.liveness.scales)
       buffers[scale].live.clear();
@@ -278,6 +276,9 @@ bool Planner::plan(Goal goalOfCallees, bool doubles) {
     for (Buffer &buffer : buffers)
       buffer.address = buffer.address.value_or(0);
     allFit &= function.fits();
+    for (const MemoryUse &use : function.memories)
+      if (stacksFunctions && function.isCalled)
+        floors[unsigned(use.memory)] = use.extent;
   }
   return allFit;
 }
@@ -306,8 +307,10 @@ static void reportOverflow(const Function &function, const MemoryUse &use) {
         << getName(*buffer) << " takes " << buffer->bytes << " bytes";
 }
 
-static void writeAddresses(Function &function, const Chip &chip) {
-  if (function.sharesBytes && function.liveness.setsFlags)
+static void writeAddresses(Function &function, const Chip &chip,
+                           bool areStacked) {
+  if ((function.sharesBytes && function.liveness.setsFlags) ||
+      (function.callsFlags && !areStacked))
     emitWarning(
         function.op.getLoc(),
         "tiles share bytes to fit, and the flags "
@@ -336,7 +339,14 @@ LogicalResult pto::planMemory(ModuleOp module, bool doubleBuffer,
   Planner planner(chip, plan != nullptr);
   if (failed(planner.analyse(module)))
     return failure();
+  planner.stacksFunctions =
+      llvm::any_of(planner.functions,
+                   [](Function &function) { return function.callsFlags; });
+  if (planner.stacksFunctions)
+    planner.stacksFunctions = planner.plan(Goal::Speed, /*doubles=*/false) ||
+                              planner.plan(Goal::Size, /*doubles=*/false);
   bool allFit =
+      planner.stacksFunctions ||
       (doubleBuffer && planner.plan(Goal::Speed, /*doubles=*/true)) ||
       planner.plan(Goal::Speed, /*doubles=*/false) ||
       (llvm::any_of(planner.functions,
@@ -349,7 +359,7 @@ LogicalResult pto::planMemory(ModuleOp module, bool doubleBuffer,
       plan->back().memories = function.memories;
     }
     if (allFit)
-      writeAddresses(function, chip);
+      writeAddresses(function, chip, planner.stacksFunctions);
     // A callee that overflows would be blamed again at each call.
     else if (llvm::all_of(function.callees, [](const Function *callee) {
                return !callee || callee->fits();

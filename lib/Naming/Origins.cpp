@@ -77,13 +77,15 @@ SmallVector<Operation *> pto::attachOrigins(const AsmParserState &parsed,
   return generic;
 }
 
-/// `text` without the blanks and comments at its end.
-static StringRef trimEnd(StringRef text) {
-  while ((text = text.rtrim(" \t\r")).consume_back("\n")) {
-    size_t line = text.rfind('\n') + 1;
-    text = text.substr(0, text.find("//", line));
-  }
-  return text;
+bool pto::isPlain(StringRef text) {
+  while ((text = text.ltrim()).starts_with("//"))
+    text = text.drop_until([](char c) { return c == '\n' || c == '\r'; });
+  if (text.contains('/') || text.contains('\0'))
+    return false;
+  for (size_t at = 0; (at = text.find("loc", at)) != StringRef::npos; at += 3)
+    if (text.substr(at + 3).ltrim().starts_with("("))
+      return false;
+  return true;
 }
 
 /// Reads `%a, %b:2 =` backwards from the end of `before`, and spells the
@@ -92,10 +94,10 @@ static void spellResults(StringRef before, unsigned count,
                          SmallVectorImpl<char> &names) {
   SmallVector<std::pair<StringRef, unsigned>, 2> groups;
   for (StringRef separator = "=";
-       count && (before = trimEnd(before)).consume_back(separator);
+       count && (before = before.rtrim()).consume_back(separator);
        separator = ",") {
     size_t start = before.rfind('%');
-    auto [name, number] = trimEnd(before.substr(start)).split(':');
+    auto [name, number] = before.substr(start).split(':');
     unsigned size = 1;
     number.trim().getAsInteger(0, size);
     groups.emplace_back(name.rtrim(), size);

@@ -4,6 +4,8 @@ pto_library(PTOSync
   Insert/Insertion.cpp
   Insert/Placement.cpp
   Insert/RegionTree.cpp
+  Verify/Evaluator.cpp
+  Verify/Numbers.cpp
   Verify/PathExplorer.cpp
   Verify/Paths.cpp
   Verify/RaceChecker.cpp

@@ -4,6 +4,7 @@
 
 #include "pto/Dialect/Attributes.h"
 #include "pto/Dialect/HandleOps.h"
+#include "pto/Dialect/Handles.h"
 #include "pto/Naming/Hints.h"
 
 using namespace mlir;
@@ -11,8 +12,9 @@ using namespace mlir::pto;
 
 LogicalResult pto::addScratch(ModuleOp module, unsigned level) {
   const Chip &chip = getChip(module);
+  Handles handles(chip);
   auto complete = [&](Operation *operation) -> WalkResult {
-    Instruction op(operation, chip);
+    Instruction op(operation, chip, &handles);
     TileBufType type = op ? op.spec().getScratchType(op) : TileBufType();
     int index = type ? op.spec().scratch : -1;
     if (!type || op.operand(index) ||

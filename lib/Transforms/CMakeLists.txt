@@ -1,10 +1,12 @@
 pto_library(PTOTransforms
+  AdaptOperands.cpp
   AddScratch.cpp
   CopyHandles.cpp
   Fifo/Expand.cpp
   Fifo/Fixpipe.cpp
   Fifo/Pair.cpp
   Fifo/ResolveBuffers.cpp
+  Fifo/Traffic.cpp
   FlushScalarStores.cpp
   FoldConstants.cpp
   GenericForm.cpp

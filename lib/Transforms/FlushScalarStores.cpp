@@ -33,9 +33,9 @@ void pto::flushScalarStores(ModuleOp module) {
       OpBuilder builder(exit);
       if (!last || !isFullBarrier({last, chip}))
         BarrierOp::create(
-            builder, exit.getLoc(),
+            builder, builder.getUnknownLoc(),
             EnumAttr::get(exit.getContext(), enums::PipeMode, int(Pipe::All)));
-      FlushScalarsOp::create(builder, exit.getLoc());
+      FlushScalarsOp::create(builder, builder.getUnknownLoc());
     }
   }
 }

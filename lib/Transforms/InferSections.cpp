@@ -3,9 +3,10 @@
 #include "pto/Transforms/Transforms.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "pto/Analysis/CallGraph.h"
 #include "pto/Dialect/Attributes.h"
 #include "pto/Dialect/HandleOps.h"
-#include "pto/Dialect/Instruction.h"
+#include "pto/Dialect/Handles.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -28,6 +29,7 @@ public:
 private:
   const Chip &chip;
   SymbolTableCollection &symbols;
+  Handles handles{chip};
   DenseMap<Operation *, Cores> needs;
 };
 } // namespace
@@ -52,7 +54,7 @@ Cores SectionInference::survey(Operation *op) {
   Cores cores = Neither;
   if (getSectionCore(op))
     return Both;
-  if (Instruction instruction{op, chip})
+  if (Instruction instruction{op, chip, &handles})
     cores = getNeededCores(instruction);
   else if (auto call = dyn_cast<func::CallOp>(op))
     if (std::optional<Pipe> pipe = getHelperPipe(
@@ -102,11 +104,29 @@ LogicalResult SectionInference::split(Operation *parent) {
 
 LogicalResult pto::inferSections(ModuleOp module) {
   SymbolTableCollection symbols;
-  for (auto function : module.getOps<func::FuncOp>()) {
+  SmallVector<func::FuncOp> functions = getCalleesFirst(module);
+  for (func::FuncOp function : functions) {
+    // A callee that is compiled for one core does nothing on the other.
+    Cores called = Neither;
+    if (functions.size() > 1)
+      function.walk([&](func::CallOp call) {
+        std::optional<Core> own = getDeclaredCore(call),
+                            other = getCore(symbols.lookupNearestSymbolFrom(
+                                call, call.getCalleeAttr()));
+        called = Cores(called | (other ? only(*other) : Neither));
+        if (own && other && own != other)
+          emitWarning(call.getLoc())
+              << "@" << call.getCallee() << " is for the "
+              << enums::CoreMode[*other].spelling
+              << " core, so this call on the " << enums::CoreMode[*own].spelling
+              << " core does nothing";
+      });
     if (getDeclaredCore(function))
       continue;
     SectionInference inference(getChip(module), symbols);
     Cores cores = inference.survey(function);
+    if (cores)
+      cores = Cores(cores | called);
     if (cores == Both && failed(inference.split(function)))
       return failure();
     if (cores == CubeOnly || cores == VectorOnly)

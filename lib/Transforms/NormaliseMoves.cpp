@@ -24,11 +24,11 @@ static bool isIdentity(TMovOp move, Handles &handles) {
 
 /// Where a copy works only along rows, a column-major one goes as its
 /// transpose.
-static void transposeColumnMajor(TMovOp move) {
-  auto needsIt = [](Value tile) {
+static void transposeColumnMajor(TMovOp move, Handles &handles) {
+  auto needsIt = [&](Value tile) {
     auto type = cast<TileBufType>(tile.getType());
     return type->memory == Memory::Vec && !type->isRowMajor() &&
-           !type->isBoxed();
+           !type->isBoxed() && handles.getStorageType(tile) == type;
   };
   if (!llvm::all_of(move->getOperands(), needsIt))
     return;
@@ -120,6 +120,6 @@ void pto::normaliseMoves(ModuleOp module) {
     if (isIdentity(move, handles))
       move.erase();
     else if (chip.copiesOnlyRows)
-      transposeColumnMajor(move);
+      transposeColumnMajor(move, handles);
   }
 }

@@ -112,6 +112,12 @@ static void writeOp(const Record &op, StringMap<StringRef> &opsByRules,
   for (const Record *when : op.getValueAsListOfDefs("callWhen"))
     writeCall(when->getValueAsString("result"),
               when->getValueAsString("condition"));
+  StringRef lastCause;
+  for (const Record *adaptation : op.getValueAsListOfDefs("adaptations"))
+    if (StringRef cause = adaptation->getValueAsString("cause");
+        cause != std::exchange(lastCause, cause))
+      os << "- Worked round: the library " << cause << ".\n";
+
   std::string rules = join(getRulePhrases(op), "\n  - ");
   auto [first, isNew] =
       opsByRules.try_emplace(rules, op.getValueAsString("opName"));

@@ -16,11 +16,13 @@ namespace {
 struct Context {
   std::string occasion;
   bool warns = false;
+  StringRef advice = {};
 
   Context enter(const Record &group) const {
     StringRef text = group.getValueAsString("text");
     return {(text.empty() ? "" : " " + text.str()) + occasion,
-            warns || group.getValueAsBit("warns")};
+            warns || group.getValueAsBit("warns"),
+            advice.empty() ? group.getValueAsString("advice") : advice};
   }
 };
 } // namespace
@@ -42,8 +44,8 @@ static std::set<std::string> findAll(const Regex &pattern, StringRef text) {
 
 /// Tests that are true if `condition` needs a figure that is not static.
 static std::string skipUnknown(StringRef condition) {
-  Regex figure("[[:alnum:]_]+(\\(op\\))?->valid(Rows|Cols)|"
-               "static(Value|Rows|Cols|Elements)\\([^)]+\\)");
+  Regex figure("[[:alnum:]_]+(\\([[:alnum:]_]+\\))?->valid(Rows|Cols)|"
+               "static(Value|Rows|Cols|Elements|RowStep|ColStep)\\([^)]+\\)");
   std::string tests;
   for (const std::string &use : findAll(figure, condition))
     tests += "ShapedType::isDynamic(" + use + ") || ";
@@ -76,12 +78,12 @@ static std::string getCheck(const Record &op, const Record &rule,
   if (words.count("resultType") || words.count("resultTile"))
     operands |= 1U << 31;
   StringRef figure = rule.getValueAsString("figure");
-  return formatv(
-      "\n      && ({0}{1}({2}) || report(op, {{\"{3}{4}\", {5}, {6}, {7}}{8}))",
-      skips, skipUnknown(condition), condition,
-      replaceAll(rule.getValueAsString("text"), "$_", subject),
-      context.occasion, operands, attributes, context.warns,
-      figure.empty() ? "" : ", " + figure.str());
+  return formatv("\n      && ({0}{1}({2}) || report(op, {{\"{3}{4}\", {5}, "
+                 "{6}, {7}, \"{9}\"}{8}))",
+                 skips, skipUnknown(condition), condition,
+                 replaceAll(rule.getValueAsString("text"), "$_", subject),
+                 context.occasion, operands, attributes, context.warns,
+                 figure.empty() ? "" : ", " + figure.str(), context.advice);
 }
 
 static std::string getCode(const Record &op, ArrayRef<const Record *> rules,
@@ -90,10 +92,14 @@ static std::string getCode(const Record &op, ArrayRef<const Record *> rules,
   for (const Record *rule : rules) {
     StringRef condition = rule->getValueAsString("condition");
     if (rule->isSubClassOf("Where"))
-      code += formatv("\n      && ({0}!({1}) || ({2}))", skipUnknown(condition),
-                      condition,
-                      getCode(op, rule->getValueAsListOfDefs("members"),
-                              context.enter(*rule)));
+      code += formatv(
+          "\n      && ({3}{0}!({1}) || ({2}))", skipUnknown(condition),
+          condition,
+          getCode(op, rule->getValueAsListOfDefs("members"),
+                  context.enter(*rule)),
+          rule->getValueAsBit("warns")
+              ? "op.getReporting() != Instruction::Report::Everything || "
+              : "");
     else if (!rule->isSubClassOf("Each"))
       code += getCheck(op, *rule, "", context);
     else
@@ -111,15 +117,20 @@ static void addPhrases(ArrayRef<const Record *> rules, const Context &context,
                        std::vector<std::string> &phrases) {
   for (const Record *rule : rules) {
     if (rule->isSubClassOf("Where")) {
-      addPhrases(rule->getValueAsListOfDefs("members"), context.enter(*rule),
-                 phrases);
+      if (rule->getValueAsBit("isListed"))
+        addPhrases(rule->getValueAsListOfDefs("members"), context.enter(*rule),
+                   phrases);
       continue;
     }
     std::vector<StringRef> subjects = rule->getValueAsListOfStrings("subjects");
     if (!subjects.empty() || !rule->isSubClassOf("Each"))
       phrases.push_back(replaceAll(rule->getValueAsString("text"), "$_",
                                    join(subjects, ", ")) +
-                        context.occasion + (context.warns ? " (warning)" : ""));
+                        context.occasion +
+                        (!context.warns ? ""
+                         : context.advice.empty()
+                             ? " (warning)"
+                             : " (warning: " + context.advice.str() + ")"));
   }
 }
 

@@ -103,7 +103,7 @@ void SpecWriter::checkCall(StringRef call) const {
     if (any_of(operands, isNamed) ||
         (name == "result" && !op.getValueAsDag("results")->arg_empty()))
       forms.append({"type", "element", "bits", "size", "common", "pointer",
-                    "subscripts", "or0", "epilogue"});
+                    "rows", "cols", "subscripts", "or0", "epilogue"});
     else if (any_of(attributes, isNamed))
       forms.append({"always", "int", "hint"});
     else if (!name.empty() || match[4].empty())
@@ -162,6 +162,21 @@ void SpecWriter::write() {
   std::string apart = "0", flags = "FlagSet()", roles;
   for (StringRef name : op.getValueAsListOfStrings("apart"))
     apart += " | 1U << " + findOperand(name);
+  auto getMask = [&](StringRef field) {
+    std::string mask;
+    for (const Record *when : op.getValueAsListOfDefs(field))
+      mask += formatv(" | unsigned(bool({0})) << {1}",
+                      when->getValueAsString("condition"),
+                      findOperand(when->getValueAsString("result")));
+    return mask;
+  };
+  std::string adaptations;
+  for (const Record *each : op.getValueAsListOfDefs("adaptations"))
+    adaptations += formatv(
+        "if (which == {0} && ({1})) return {{Adaptation::{2}, \"{3}\"}; ",
+        findOperand(each->getValueAsString("operand")),
+        each->getValueAsString("condition"), each->getValueAsString("kind"),
+        each->getValueAsString("cause"));
   for (const Record *when : op.getValueAsListOfDefs("ownFlags"))
     flags += formatv(" | ({0} ? {1} : 0)",
                      "bool(" + when->getValueAsString("condition") + ")",
@@ -189,24 +204,33 @@ void SpecWriter::write() {
   for (StringRef field : {"typed", "bound", "elementOffset"})
     os << "  ." << field << " = " << findOperand(op.getValueAsString(field))
        << ",\n";
-  os << formatv("  .scratch = {0}, .tied = {{{1}, {2}}, .apart = {3},\n"
-                "  .ownEventIds = {4}, .sync = SyncKind::{5},\n"
-                "  .binding = Binding::{6},\n",
-                findOperand(scratch.empty() ? "" : "tmp"), findOperand(tied[0]),
-                findOperand(tied[1]), apart, op.getValueAsInt("ownEventIds"),
-                op.getValueAsString("sync"), binding);
-  for (StringRef field :
-       {"keepsLayout", "walksInOrder", "resizes", "onlyComputes",
-        "holdsAddresses", "isFifoOp", "isMadeByPasses"})
+  os << formatv(
+      "  .scratch = {0}, .tied = {{{1}, {2}},\n"
+      "  .fixedScratchBytes = {3}, .sync = SyncKind::{4},\n"
+      "  .binding = Binding::{5}, .keepsLayout = {6}, .hasAdaptations = {7},\n",
+      findOperand(scratch.empty() ? "" : "tmp"), findOperand(tied[0]),
+      findOperand(tied[1]), op.getValueAsInt("fixedScratchBytes"),
+      op.getValueAsString("sync"), binding, op.getValueAsBit("keepsLayout"),
+      !adaptations.empty());
+  for (StringRef field : {"resizes", "onlyComputes", "holdsAddresses",
+                          "isFifoOp", "isMadeByPasses"})
     os << "  ." << field << " = " << op.getValueAsBit(field) << ",\n";
   auto writeTest = [&](StringRef member, StringRef field) {
     writeFunction(member, "bool",
                   ("return bool(" + op.getValueAsString(field) + ");").str());
   };
   writeTest("isAtomic", "atomic");
-  for (StringRef field : {"usesSimt", "usesLibraryScratch", "startsWithBarrier",
-                          "needsStaticValidShapes"})
+  for (StringRef field : {"walksInOrder", "usesSimt", "usesLibraryScratch",
+                          "startsWithBarrier", "needsStaticValidShapes"})
     writeTest(field, field);
+  writeFunction("getApart", "unsigned",
+                "return " + apart + getMask("apartWhen") + ";");
+  writeFunction("getOnScalarPipe", "unsigned",
+                "return 0" + getMask("onScalarPipe") + ";");
+  writeFunction("getOwnEventIds", "unsigned",
+                ("return " + op.getValueAsString("ownEventIds") + ";").str());
+  writeFunction("getAdaptation", "Adaptation", adaptations + "return {};",
+                ", unsigned which");
   writeFunction("obeysRules", "bool", "return " + getRuleCode(op) + ";");
   writeFunction("getRole", "Role", roles + "return None;", ", unsigned which");
   writeFunction("getPipes", "Pipes", choose("pipes", "{{{0}}"));

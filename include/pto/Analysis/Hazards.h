@@ -124,6 +124,11 @@ public:
   /// The pipes whose work `access` may have to wait for.
   PipeSet getConflictingPipes(const Access &access) const;
   Interval getTrips(Operation *loop) { return strict.forms.getTrips(loop); }
+  Interval getRange(Value integer) { return strict.forms.get(integer).range; }
+  /// An integer that is a constant, the address of a tile that has just one, or
+  /// the `Footprint::roots` of a view or a pointer that no call can change.
+  std::optional<int64_t> getConstant(Value value);
+  Handles &getHandles() { return handles; }
   unsigned getDepth(Block *block) { return strict.forms.getDepth(block); }
 
   /// Whether they need an ordering wherever their computed addresses fall.

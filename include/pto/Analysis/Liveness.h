@@ -4,7 +4,7 @@
 #define PTO_ANALYSIS_LIVENESS_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "pto/Target/Chip.h"
+#include "pto/Dialect/Handles.h"
 
 namespace mlir::pto {
 
@@ -65,7 +65,8 @@ using TiedParameters =
 
 /// The buffers of a function, and what limits their placement.
 struct Liveness {
-  Liveness(func::FuncOp function, const TiedParameters &tiedParameters);
+  Liveness(func::FuncOp function, Handles &handles,
+           const TiedParameters &tiedParameters = TiedParameters());
 
   struct Loop {
     Span span;

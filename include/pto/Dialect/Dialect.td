@@ -22,7 +22,13 @@ def PTO_Dialect : Dialect {
     /// passes make, or adds them. Registering all takes as long as parsing a
     /// kernel does.
     static PTODialect *loadFor(StringRef text, MLIRContext *context);
-    /// Adds the ops that `loadFor` left out.
+    /// Adds ops that a pass seldom makes, if `loadFor` left them out.
+    template <typename... Ops> static void require(MLIRContext *context) {
+      if ((!RegisteredOperationName::lookup(Ops::getOperationName(), context) || ...))
+        context->getLoadedDialect<PTODialect>()->addOps(
+            [](StringRef name, const OpSpec &) { return ((name == Ops::getOperationName()) || ...); });
+    }
+    /// Adds all the ops that `loadFor` left out.
     void addAllOps();
 
     /// Whether MLIR's verifier checks the rules of the records. A pipeline that

@@ -13,6 +13,35 @@ class VectorOp<string mnemonic, string text, string parameters> : PTO_Op<mnemoni
   let call = !toupper(mnemonic) # parameters;
 }
 
+// With column-major tiles, most calls step from row to row by one element. They are right only
+// if the types say that all is valid.
+class ByColumns<list<string> tiles, code isMistaken = "", code given = "true"> {
+  defvar all = !interleave(!foreach(t, tiles, "isDN(" # t # ")"), " && ");
+  defvar whole = !interleave(!foreach(t, tiles, t # "->validCols == " # t # "->cols && (" # t # "->cols == 1 || " #
+                                                    t # "->validRows == stored(" # t # ")->rows)"), " && ");
+  list<Adapt> adaptations = AdaptEach<
+      tiles, "Transposed", given # " && " # all # " && " # !if(!empty(isMistaken), "!(" # whole # ")", isMistaken),
+      "takes column-major tiles for row-major ones">.all;
+  Rule rule = Limit<"reshape them", [Expect<
+      !interleave(!foreach(t, tiles, t # "->isRowMajor()"), " && ") # " || " # all # " || mostRows(dst) == 1",
+      !interleave(tiles, " and ") # " to have one layout, without boxes">]>;
+}
+
+// A3 counts the blocks from one row to the next in 8 bits, and then skips whole repeats.
+class WidePitch<string src> : Adapt<
+    src, "Copy", "a3 && isND(" # src # ") && stored(" # src # ").hasGaps && mostCols(stored(dst)) > perRepeat(dst) && "
+                 "(stored(" # src # ")->cols * width(dst) >= 8192 || stored(" # src # ")->rows > 255) && "
+                 "stored(dst)->rows <= perRepeat(dst) && mostRows(stored(dst)) > 1",
+    "on a3 computes only 256 bytes of each row of a window into a very wide or tall tile">;
+
+// Unless its types say that whole rows are valid, A3 may take a tile and a scalar down strips.
+defvar scalarOpWalks = "dst->validCols == dst->cols || dst->rows == 1 || dst->cols <= perRepeat(dst) || "
+                       "dst->cols / perRepeat(dst) >= dst->rows";
+
+class LongLimit<string tile>
+    : OnA5<[Holding<tile, Longs, [Limit<"work on windows of 64 columns", [
+          Expect<"stored(" # tile # ")->validCols <= 64", tile # " to have at most 64 valid columns">]>]>]>;
+
 // Raises to a power. Only A3's floats use the scratch.
 class PowerOp<string mnemonic, string text, list<OperandField> sources, list<string> tiles>
     : VectorOp<mnemonic, text, "<$precisionType>($dst, $" # sources[0].name # ", $" #
@@ -26,7 +55,7 @@ class PowerOp<string mnemonic, string text, list<OperandField> sources, list<str
   let rules = [
       Alike<tiles>,
       OnA3<[Holding<"dst", Floats, [ScratchLikeDst, Disjoint<"dst", tiles # ["tmp"]>]>,
-            Unimplemented<[eF16]>]>,
+            Unimplemented<[eF16]>, Warn<[Expect<"!precisionType", "default precision">]>]>,
       OnA5<[Where<"precisionType", "with high precision", [OneOf<["dst"], AllFloats>]>,
             Where<"!precisionType", "with default precision", [Unimplemented<[eBF16]>]>]>];
   let apart = tiles;
@@ -41,16 +70,17 @@ class TwoCalls<code condition, string first, string second> {
 }
 
 // Adds or subtracts `term`, and adds `carry`. pto-isa has these ops only on its
-// simulator, so they take two calls. If dst is the carry, the first call uses it.
+// simulator, so they take two calls. If dst may be the carry, the first call uses it.
 class CarryOp<string mnemonic, string text, string callee, string term, string carry,
               list<string> tiles, list<When> moreCalls = []> : VectorOp<mnemonic, text, ""> {
-  defvar inPlace = "sharesAddress(dst, " # carry # ")";
+  defvar inPlace = "mayOverlap(dst, " # carry # ")";
   let a3 = Basic;
   let a5 = Numbers # Longs;
   let familyRules = [Alike<tiles>,
-                     Expect<inPlace # " || !overlap(dst, " # carry # ")", "dst to be " # carry # " or apart from it">];
+                     Expect<"sharesAddress(dst, " # carry # ") || !overlap(dst, " # carry # ")", "dst to be " # carry # " or apart from it">];
   let apart = [carry];
-  let walksInOrder = true;
+  let apartWhen = !foreach(tile, tiles, When<inPlace, tile>);
+  let walksInOrder = !if(!eq(term, "scalar"), scalarOpWalks, "true");
   defvar usual = TwoCalls<"", callee # "($dst, $src0, $" # term # ")",
                           "TADD($dst, $dst, $" # carry # ")">.calls;
   let callWhen = moreCalls # TwoCalls<inPlace, "TADD($dst, $" # carry # ", $src0)",

@@ -82,6 +82,13 @@ public:
   /// common.
   bool shareAddress(Value a, Value b);
   bool overlap(Value a, Value b);
+  /// Whether they have one on some way through the merges and calls that lead
+  /// to them. Places that are computed in different ways count as apart.
+  bool mayOverlap(Value a, Value b);
+
+  /// What `handle` is on each way in: the sources of a merge, the arguments for
+  /// a parameter, or what a callee returns.
+  SmallVector<Value> getSources(Value handle);
 
   /// The type of the C++ object for a tile. A subview that skips part of each
   /// line keeps its parent's rows and columns, and so its pitch; the valid
@@ -109,6 +116,12 @@ private:
     bool resizes = false;
   };
   Changes getChanges(Value handle);
+  /// Those that are made under this name.
+  Changes getOwnChanges(Value handle);
+  /// How far a tile certainly reaches from its start.
+  int64_t getSolidBytes(Value tile);
+  /// Null for a call of an external function.
+  Operation *getCallee(Operation *call);
   /// How far `b` starts above `a`, if that is certain.
   std::optional<int64_t> getDistance(Value a, Value b);
   template <typename Fact>
@@ -121,6 +134,7 @@ private:
   DenseMap<Value, Placement> placements;
   DenseMap<Value, Changes> changes;
   SymbolTableCollection symbols;
+  std::optional<DenseMap<Operation *, SmallVector<Operation *, 1>>> calls;
 };
 
 } // namespace mlir::pto

@@ -48,6 +48,42 @@ inline bool writes(Role role) {
   return role >= Role::Write && role <= Role::Scratch;
 }
 
+/// What an operand must become before the library computes rightly with it.
+struct Adaptation {
+  enum Kind : uint8_t {
+    None,
+
+    // These need more memory, and are made before it is planned.
+    /// A copy without gaps, and such a copy only if the tile is read later.
+    Copy,
+    CopyIfLive,
+    /// A tile without gaps, whose valid part or whole is then copied back.
+    Compact,
+    CompactWhole,
+    /// The scratch that the op would get if it had none.
+    Enlarged,
+    /// The tile itself, with whole boxes of rows.
+    WholeBoxes,
+
+    // The lowering gives the same bytes another C++ type.
+    DynamicValid,
+    /// Dynamic too, and with at least two rows.
+    TwoRows,
+    /// Without the lines that it has only for its parent's sake.
+    Trimmed,
+    /// The row-major twin of a column-major tile; trimmed too.
+    Transposed,
+    Unpadded,
+    AsBytes,
+  };
+
+  Kind kind = None;
+  /// What the library would do otherwise.
+  const char *cause = "";
+
+  bool isAlias() const { return kind >= DynamicValid; }
+};
+
 enum class SyncKind : uint8_t {
   None,
   SetFlag,
@@ -121,18 +157,23 @@ struct OpSpec {
   /// Operand indices, or -1.
   int typed, bound, elementOffset, scratch;
   std::array<int, 2> tied;
-  /// A bit per operand.
-  unsigned apart;
-  unsigned ownEventIds;
+  int64_t fixedScratchBytes;
   SyncKind sync;
   Binding binding;
-  bool keepsLayout, walksInOrder, resizes, onlyComputes, holdsAddresses,
+  bool keepsLayout, hasAdaptations, resizes, onlyComputes, holdsAddresses,
       isFifoOp, isMadeByPasses;
   bool (*isAtomic)(const Instruction &);
+  bool (*walksInOrder)(const Instruction &);
   bool (*usesSimt)(const Instruction &);
   bool (*usesLibraryScratch)(const Instruction &);
   bool (*startsWithBarrier)(const Instruction &);
   bool (*needsStaticValidShapes)(const Instruction &);
+  /// A bit per operand.
+  unsigned (*getApart)(const Instruction &);
+  unsigned (*getOnScalarPipe)(const Instruction &);
+  /// A bit per event id.
+  unsigned (*getOwnEventIds)(const Instruction &);
+  Adaptation (*getAdaptation)(const Instruction &, unsigned index);
   bool (*obeysRules)(const Instruction &);
   Role (*getRole)(const Instruction &, unsigned index);
   Pipes (*getPipes)(const Instruction &);
@@ -237,6 +278,14 @@ public:
   Role role(unsigned index) const { return opSpec->getRole(*this, index); }
   Pipes pipes() const { return opSpec->getPipes(*this); }
   FlagSet ownFlags() const { return opSpec->getOwnFlags(*this); }
+  bool keepsApart(unsigned index) const {
+    return opSpec->getApart(*this) >> index & 1;
+  }
+  Adaptation adaptation(unsigned index) const {
+    return opSpec->hasAdaptations && operand(index).isTile()
+               ? opSpec->getAdaptation(*this, index)
+               : Adaptation();
+  }
   SyncKind sync() const { return opSpec->sync; }
   /// The handle that it moves; null if there is none.
   Value getBound() const {

@@ -138,6 +138,18 @@ class When<code test, code value> {
   code result = value;
 }
 
+// Where `test` holds, the library needs the tile `name` in another form: an `Adaptation`.
+// `words` say what it would do otherwise.
+class Adapt<string name, string form, code test, string words> {
+  string operand = name;
+  string kind = form;
+  code condition = test;
+  string cause = words;
+}
+class AdaptEach<list<string> names, string form, code test, string words> {
+  list<Adapt> all = !foreach(name, names, Adapt<name, form, test, words>);
+}
+
 class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
     : Op<PTO_Dialect, mnemonic> {
   let summary = text;
@@ -165,13 +177,15 @@ class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
   // The pipes that run it, in order; "" if it touches no data.
   code pipes = "";
   list<When> pipesWhen = [];
-  // Flags that the library sets and awaits inside the call, on the lowest
-  // `ownEventIds` ids. Every alternative that holds counts.
+  // Operands that the scalar pipe touches too, where their condition holds.
+  list<When> onScalarPipe = [];
+  // Flags that the library sets and awaits inside the call, and a bit for each id that
+  // they take. Every alternative that holds counts.
   list<When> ownFlags = [];
-  int ownEventIds = 1;
+  code ownEventIds = "1";
   // Whether the vector pipe passes through its tiles from front to back, so that
   // it may read a long tile close behind the op that writes it.
-  bit walksInOrder = false;
+  code walksInOrder = "false";
   // Its part in synchronisation: a `SyncKind`.
   string sync = "None";
 
@@ -199,11 +213,16 @@ class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
   code usesSimt = "false";
   // Whether it may work in the part of vec that the library keeps.
   code usesLibraryScratch = "false";
+  // The bytes from address 0 of vec that it overwrites.
+  int fixedScratchBytes = 0;
+  // The first that holds for an operand counts.
+  list<Adapt> adaptations = [];
   // Whether the library wants the valid shapes of its vec tiles in their types.
   code needsStaticValidShapes = "false";
 
   // Operands that no written operand may overlap. Others may, exactly in place.
   list<string> apart = [];
+  list<When> apartWhen = [];
   // None, or an operand and the written one whose address it must share.
   list<string> tied = [];
   // The type of the operand `tmp` to add if the input has none; null if none is

@@ -4,6 +4,9 @@
 // false. Its message and its line in the op reference both come from here.
 // lib/Dialect/Rules/Rules.h declares the functions that conditions may call.
 //
+// `stored(x)` is the tile as C++ sees it: a window has the rows and columns of its parent, and a
+// valid extent that never changes is a number.
+//
 // A rule is skipped if it names an absent operand, or a valid extent or a
 // `staticValue`, `staticRows`, `staticCols` or `staticElements` that only the
 // running kernel knows.
@@ -48,6 +51,9 @@ class Where<code applies, string words, list<Rule> rules> : Rule {
   string text = words;
   list<Rule> members = rules;
   bit warns = false;
+  string advice = "";
+  // Whether the op reference lists them.
+  bit isListed = true;
 }
 class All<list<Rule> rules> : Where<"true", "", rules>;
 class OnA3<list<Rule> rules> : Where<"a3", "on a3", rules>;
@@ -56,6 +62,10 @@ class OnA5<list<Rule> rules> : Where<"a5", "on a5", rules>;
 // What pto-isa refuses or gets wrong although the language allows it. Other
 // releases of the library may differ, so a breach is only a warning.
 class Warn<list<Rule> rules> : All<rules> { let warns = true; }
+
+// A limit of the library's device code, beyond which it computes wrongly or does not compile.
+class Limit<string wayRound, list<Rule> rules> : Warn<rules> { let advice = wayRound; }
+class Unlisted<list<Rule> rules> : All<rules> { let isListed = false; }
 
 class Either<list<string> words> {
   defvar last = !sub(!size(words), 1);
@@ -127,7 +137,10 @@ class RowMajor<list<string> operands> : Each<operands, "$_->isRowMajor()", "to b
 class Unboxed<list<string> operands> : Each<operands, "!$_->isBoxed()", "to have slayout=none_box">;
 
 class Disjoint<string written, list<string> operands>
-    : Each<operands, "!overlap($_, " # written # ")", "not to overlap " # written>;
+    : All<[Each<operands, "!overlap($_, " # written # ")", "not to overlap " # written>,
+           Unlisted<[Limit<"pass a copy", [
+               Each<operands, "overlap($_, " # written # ") || !mayOverlap($_, " # written # ")",
+                    "not to overlap " # written # " on any way here">]>]>]>;
 
 //===----------------------------------------------------------------------===//
 // Shapes
@@ -158,12 +171,14 @@ class UnlessIdle<list<Rule> rules> : Where<"!isIdle(dst)", "", rules>;
 class Alike<list<string> sources>
     : All<[SameElement<"dst", sources>, RowMajor<sources # ["dst"]>, SameValid<"dst", sources>]>;
 
+def OnePartIsWhole
+    : Expect<"(src0->validRows == dst->validRows && src0->validCols == dst->validCols) || "
+             "(src1->validRows == dst->validRows && src1->validCols == dst->validCols)",
+             "src0 or src1 to have the valid shape of dst">;
 // Two sources, of which one is as valid as dst and the other no more.
 def CoversParts : All<[
     Within<"dst", ["src0", "src1"]>,
-    OnA3<[Expect<"(src0->validRows == dst->validRows && src0->validCols == dst->validCols) || "
-                 "(src1->validRows == dst->validRows && src1->validCols == dst->validCols)",
-                 "src0 or src1 to have the valid shape of dst">]>]>;
+    OnA3<[OnePartIsWhole]>, OnA5<[Warn<[OnePartIsWhole]>]>]>;
 
 // Types that the language lists for an op, and pto-isa does not implement.
 class Unimplemented<list<Element> elements> : Warn<[NoneOf<["dst"], elements>]>;

@@ -21,13 +21,16 @@ def CheckProgramPass : Stage<"check-program", "Check functions, loops and window
 def CheckAddressesPass : Stage<"check-addresses", "Check addresses against the level and the chip"> {
   let options = [Level, Option<"automaticSync", "automatic-sync", "bool", "false", "Flags will be inserted">];
 }
-def NormalisePipesPass : Stage<"normalise-pipes", "Expand and pair cross-core pipes">;
+def NormalisePipesPass : Stage<"normalise-pipes", "Expand and pair cross-core pipes"> {
+  let options = [Option<"strict", "strict", "bool", "false", "Fail on traffic that does not add up">];
+}
 def InferLayoutsPass : Stage<"infer-layouts", "Give views their layouts"> {
   let options = [Option<"fromStrides", "from-strides", "bool", "true", "Tell a missing layout by the strides">];
 }
 def CheckLayoutsPass : Stage<"check-layouts", "Warn of layouts that pto-isa refuses">;
 def NormaliseMovesPass : Stage<"normalise-moves", "Drop or rewrite copies">;
 def InferSectionsPass : Stage<"infer-sections", "Choose a core for each op">;
+def AdaptOperandsPass : Stage<"adapt-operands", "Work round the library with spare tiles"> { let options = [Level]; }
 def AddScratchPass : Stage<"add-scratch", "Add missing scratch tiles"> { let options = [Level]; }
 def OutlineReportPass : Stage<"outline-report", "Note the ops that a report draws">;
 def PlanMemoryPass : Stage<"plan-memory", "Give each tile an address"> {

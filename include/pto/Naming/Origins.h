@@ -21,7 +21,11 @@ namespace pto {
 /// text gives in generic form.
 SmallVector<Operation *> attachOrigins(const AsmParserState &parsed,
                                        llvm::SourceMgr &sources);
-/// The same for a text that gives no locations of its own.
+
+/// Whether `text` gives no locations, and has comments only at its top. The
+/// locations that the parser makes then tell as much as its costly record.
+bool isPlain(StringRef text);
+/// The same as above, for such a text.
 SmallVector<Operation *> attachOrigins(Block &parsed, llvm::SourceMgr &sources);
 
 } // namespace pto

@@ -32,8 +32,9 @@ LogicalResult selectChip(ModuleOp module, const Chip *chip);
 void foldConstants(ModuleOp module);
 
 /// Turns the pipe ops of front ends into those that name a pipe by value,
-/// pairs the two ends of each pipe, and gives them their flags.
-LogicalResult normalisePipes(ModuleOp module);
+/// pairs the two ends of each pipe, and gives them their flags. Traffic that
+/// does not add up is an error if `isStrict`, and else a warning.
+LogicalResult normalisePipes(ModuleOp module, bool isStrict);
 
 /// Gives a layout to each view parameter, and if `fromStrides` to each view
 /// that names none.
@@ -45,6 +46,10 @@ LogicalResult inferSections(ModuleOp module);
 /// Drops copies onto themselves, and rewrites those that the chip cannot run as
 /// they stand.
 void normaliseMoves(ModuleOp module);
+
+/// Gives an op a spare tile where the library would miscompute with the one
+/// that it has. Level 3 has no room for those, and gets a warning.
+void adaptOperands(ModuleOp module, unsigned level);
 
 /// Adds the scratch tiles that ops need and the input omits.
 LogicalResult addScratch(ModuleOp module, unsigned level);

@@ -48,7 +48,7 @@ Hazards::Hazards(ModuleOp module)
         body.ops.push_back(op);
       } else if (op->getNumRegions() != 0) {
         body.facts.hasSections |= getSectionCore(op).has_value();
-      } else if (Instruction instruction(op, chip); instruction) {
+      } else if (Instruction instruction(op, chip, &handles); instruction) {
         if (!instruction.spec().onlyComputes || !instruction.pipes().empty())
           body.ops.push_back(op);
         if (Value handle = instruction.getBound())
@@ -107,13 +107,13 @@ void Hazards::describe(Body &body) {
   ArgumentSet written = 0;
   for (Operation *op : body.ops) {
     Effects &result = storage.emplace_back();
-    if (Instruction instruction(op, chip); instruction) {
+    if (Instruction instruction(op, chip, &handles); instruction) {
       describeData(instruction, result);
       describeSignal(instruction, result);
       noteFlag(instruction, body.facts);
       for (FlagSet pairs = instruction.ownFlags(); pairs; pairs &= pairs - 1)
         body.facts.ownIds[llvm::countr_zero(pairs)] |=
-            (1U << instruction.spec().ownEventIds) - 1;
+            instruction.spec().getOwnEventIds(instruction);
     } else if (func::FuncOp helper = helpers.lookup(op)) {
       describeHelper(op, helper, op->getOperands(), result);
     } else if (func::FuncOp self = body.facts.function; body.facts.isOneOp) {
@@ -207,16 +207,23 @@ static bool isWindow(Value handle, Handles &handles) {
 }
 
 void Hazards::describeData(const Instruction &instruction, Effects &result) {
+  Operation *op = instruction.getOperation();
+  if (int64_t bytes = instruction.spec().fixedScratchBytes)
+    result.accesses.push_back({op, nullptr,
+                               &footprints.keep({.memory = Memory::Vec,
+                                                 .starts = {{Interval::of(0)}},
+                                                 .bytes = bytes}),
+                               Pipe::S, /*writes=*/true});
   Pipes pipes = instruction.pipes();
   if (pipes.empty())
     return;
-  Operation *op = instruction.getOperation();
+  unsigned onScalarPipe = instruction.spec().getOnScalarPipe(instruction);
   bool isSimple = pipes.size() == 1 && !instruction.ownFlags();
   // A pop that loads nothing only holds its pipe until the data has come.
   bool onlyWaits =
       instruction.sync() == SyncKind::Pop && pipes[0] != Pipe::MTE2;
-  bool streams = instruction.spec().walksInOrder && isSimple &&
-                 pipes[0] == Pipe::V && !chip.keepsOrder(Pipe::V);
+  bool streams = isSimple && pipes[0] == Pipe::V && !chip.keepsOrder(Pipe::V) &&
+                 instruction.spec().walksInOrder(instruction);
   TileBufType output;
   for (unsigned index = 0; index < instruction.numOperands(); ++index) {
     Operand operand = instruction.operand(index);
@@ -246,6 +253,8 @@ void Hazards::describeData(const Instruction &instruction, Effects &result) {
       access.reads = reads(role);
       for (Pipe pipe : pipes)
         result.accesses.emplace_back(access).pipe = pipe;
+      if (onScalarPipe >> index & 1)
+        result.accesses.emplace_back(access).pipe = Pipe::S;
     }
   }
 

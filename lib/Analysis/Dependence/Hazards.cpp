@@ -2,6 +2,8 @@
 
 #include "pto/Analysis/Hazards.h"
 
+#include "pto/Dialect/Scalars.h"
+
 #include <numeric>
 
 using namespace mlir;
@@ -22,6 +24,18 @@ PipeSet Hazards::getConflictingPipes(const Access &access) const {
   bool isInOrder =
       chip.keepsOrder(access.pipe) || access.style == Access::Signal;
   return isInOrder ? conflicts.without(access.pipe) : conflicts;
+}
+
+std::optional<int64_t> Hazards::getConstant(Value value) {
+  if (isa<TileBufType>(value.getType()))
+    return handles.getFixedAddress(value);
+  if (!isa<ViewType>(value.getType()) && !isPointer(value.getType()))
+    return pto::getConstant(value);
+  ArgumentSet roots = footprints.get(value).roots;
+  auto function = value.getParentRegion()->getParentOfType<func::FuncOp>();
+  return llvm::has_single_bit(roots) || !bodies[function]->facts.isCalled
+             ? std::optional(int64_t(roots))
+             : std::nullopt;
 }
 
 bool Hazards::isHarmless(const Access &earlier, const Access &later) {

@@ -59,10 +59,10 @@ struct RootState {
 
 class LivenessWalk {
 public:
-  LivenessWalk(Liveness &result, func::FuncOp function,
+  LivenessWalk(Liveness &result, func::FuncOp function, Handles &handles,
                const TiedParameters &tied)
       : result(result), function(function), tiedParameters(tied),
-        chip(getChip(function)) {}
+        chip(getChip(function)), handles(handles) {}
 
   void run();
 
@@ -105,7 +105,7 @@ private:
   func::FuncOp function;
   const TiedParameters &tiedParameters;
   const Chip &chip;
-  Handles handles{chip};
+  Handles &handles;
   DenseMap<Value, unsigned> rootIndices;
   std::vector<RootState> states;
   SmallVector<Block *> openBlocks;
@@ -312,8 +312,7 @@ void LivenessWalk::visitReads(const Instruction &op, ArrayRef<Access> accesses,
       continue;
     int buffer = targetBuffer < 0 ? -1 : getWholeBuffer(tile);
     bool mayCoincide = buffer >= 0 && role == Role::Read &&
-                       !(op.spec().apart >> index & 1) &&
-                       haveSameElements(tile, target);
+                       !op.keepsApart(index) && haveSameElements(tile, target);
     if (mayCoincide && buffer != targetBuffer)
       result.inPlace.push_back({targetBuffer, buffer});
     read(resolve(tile).root,
@@ -382,7 +381,12 @@ void LivenessWalk::visitData(const Instruction &op) {
 
 void LivenessWalk::visit(Operation *op) {
   bool takesTiles = llvm::any_of(op->getOperands(), isTile);
-  Instruction instruction(op, chip);
+  Instruction instruction(op, chip, &handles);
+  if (int64_t bytes = instruction ? instruction.spec().fixedScratchBytes : 0) {
+    unsigned moment = addStep(op);
+    result.buffers[addBuffer(op, Memory::Vec, bytes, 0)].live = {
+        {moment, moment + 1}};
+  }
   result.setsFlags |= instruction && instruction.sync() == SyncKind::SetFlag;
   if (isa<ReserveBufferOp>(op)) {
     AttrValue base = instruction.attr("base");
@@ -436,7 +440,9 @@ void LivenessWalk::run() {
     if (root.buffer >= 0) {
       Buffer &buffer = result.buffers[root.buffer];
       buffer.isWritten = state.firstWrite != never;
-      buffer.isSelfContained = state.opensWithWrite && !state.isShared;
+      buffer.isSelfContained = state.opensWithWrite && !state.isShared &&
+                               !handles.canResize(root.value) &&
+                               !handles.canMove(root.value);
       continue;
     }
     auto call = root.value.getDefiningOp<func::CallOp>();
@@ -458,7 +464,7 @@ void LivenessWalk::run() {
   }
 }
 
-Liveness::Liveness(func::FuncOp function,
+Liveness::Liveness(func::FuncOp function, Handles &handles,
                    const TiedParameters &tiedParameters) {
-  LivenessWalk(*this, function, tiedParameters).run();
+  LivenessWalk(*this, function, handles, tiedParameters).run();
 }

@@ -46,7 +46,7 @@ Value pto::getElementwiseResult(const Instruction &op) {
     if (!writes(role) || role == Role::Scratch)
       continue;
     if (result || role != Role::Write || !operand.in(Memory::Vec) ||
-        op.spec().apart >> index & 1)
+        op.keepsApart(index))
       return {};
     result = operand.value();
   }

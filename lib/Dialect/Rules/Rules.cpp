@@ -2,7 +2,8 @@
 
 #include "Rules.h"
 
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Matchers.h"
+#include "pto/Dialect/HandleOps.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -51,7 +52,8 @@ bool pto::report(const Instruction &op, Breach breach,
   if (breach.operands >> 31)
     message << separator << "the result " << resultType(op);
   if (breach.warns)
-    message << "; pto-isa may refuse the call or compute it wrongly";
+    message << "; pto-isa may refuse the call or compute it wrongly"
+            << (*breach.advice ? ", so " : "") << breach.advice;
   return breach.warns;
 }
 
@@ -116,6 +118,62 @@ bool pto::askHandles(const Instruction &op,
   Handles own(op.chip());
   return (own.*question)(a.value(), b.value());
 }
+
+Stored pto::getStored(const Instruction &op, Operand tile) {
+  if (!tile.isTile())
+    return {};
+  std::optional<Handles> own;
+  Handles &handles = op.handles() ? *op.handles() : own.emplace(op.chip());
+  Stored stored = {handles.getStorageType(tile.value()).getInfo()};
+  auto [rows, cols] = handles.getValidShape(tile.value());
+  stored.info.validRows = rows.value_or(ShapedType::kDynamic);
+  stored.info.validCols = cols.value_or(ShapedType::kDynamic);
+  stored.hasGaps =
+      stored.pitch() != (tile->isRowMajor() ? tile->cols : tile->rows);
+  return stored;
+}
+
+unsigned pto::getSessionIds(const Instruction &op, Operand session) {
+  Operation *maker = session.value().getDefiningOp();
+  Instruction made(maker ? maker : op.getOperation(), op.chip());
+  if (!maker || !made)
+    return ~0U;
+  return made.spec().findAttr("sync_id") ? made.spec().getOwnEventIds(made) : 1;
+}
+
+bool pto::isSmallInteger(Operand scalar) {
+  constexpr int64_t limit = 1 << 24;
+  FloatAttr number;
+  if (matchPattern(scalar.value(), m_Constant(&number)))
+    return number.getValue().isInteger() &&
+           std::abs(number.getValueAsDouble()) <= limit;
+  return staticValue(scalar) >= -limit && staticValue(scalar) <= limit;
+}
+
+bool pto::sizesAgree(ArrayRef<OpFoldResult> sizes, ArrayRef<int64_t> shape) {
+  return llvm::all_of(
+      llvm::zip(llvm::reverse(sizes), llvm::reverse(shape)), [](auto pair) {
+        auto [size, extent] = pair;
+        return ShapedType::isDynamic(extent) ||
+               getConstantIntValue(size).value_or(extent) == extent;
+      });
+}
+
+static int64_t getStep(Operand view, unsigned fromEnd) {
+  // A longer chain of windows is not worth following for a warning.
+  Value source = view.value();
+  for (int depth = 0; depth < 16 && source.getDefiningOp<PartitionViewOp>();
+       ++depth)
+    source = source.getDefiningOp()->getOperand(0);
+  auto whole = source.getDefiningOp<MakeTensorViewOp>();
+  if (!whole || whole.getStrides().size() <= fromEnd)
+    return ShapedType::kDynamic;
+  return getConstantIntValue(whole.getStrides().drop_back(fromEnd).back())
+      .value_or(ShapedType::kDynamic);
+}
+
+int64_t pto::staticColStep(Operand view) { return getStep(view, 0); }
+int64_t pto::staticRowStep(Operand view) { return getStep(view, 1); }
 
 bool pto::holds(Operand operand, ElementSet elements) {
   std::optional<Element> element = getElement(operand.elementType());

@@ -22,6 +22,7 @@ struct Breach {
   /// result.
   unsigned operands, attributes;
   bool warns;
+  const char *advice = "";
 };
 
 /// Reports the breach; true if the op may stay.
@@ -78,10 +79,12 @@ inline bool hasStaticValid(Operand tile) {
   return tile->validRows >= 0 && tile->validCols >= 0;
 }
 /// The most rows and columns that can be valid.
-inline int64_t mostRows(Operand tile) {
+template <typename Tile>
+int64_t mostRows(Tile tile) {
   return tile->validRows < 0 ? tile->rows : tile->validRows;
 }
-inline int64_t mostCols(Operand tile) {
+template <typename Tile>
+int64_t mostCols(Tile tile) {
   return tile->validCols < 0 ? tile->cols : tile->validCols;
 }
 /// Whether `column` holds one value for each row of `whole`, which is like
@@ -126,6 +129,21 @@ inline bool startsOnByte(Operand tile, Operand offsets) {
 bool askHandles(const Instruction &op, bool (Handles::*question)(Value, Value),
                 Operand a, Operand b);
 
+/// A tile as C++ sees it, which records know as `stored(tile)`.
+struct Stored {
+  TileInfo info;
+  /// Whether it is a window whose lines have gaps between them.
+  bool hasGaps = false;
+
+  const TileInfo *operator->() const { return &info; }
+  /// The elements from one line to the next.
+  int64_t pitch() const { return info.isRowMajor() ? info.cols : info.rows; }
+};
+Stored getStored(const Instruction &op, Operand tile);
+
+/// A bit for each event id on which the library may work for a DMA session.
+unsigned getSessionIds(const Instruction &op, Operand session);
+
 /// The FIFO that an operand names; empty if it is not made by an op.
 inline FifoInfo getFifo(const Instruction &op, Operand fifo) {
   return FifoInfo::get(fifo.value(), op.chip()).value_or(FifoInfo{});
@@ -139,6 +157,10 @@ inline FifoInfo getFifo(const Instruction &op, Operand fifo) {
 int64_t staticCols(Operand view);
 int64_t staticRows(Operand view);
 int64_t staticElements(Operand view);
+/// The elements between neighbours along a view's last dimension, and along the
+/// one before it.
+int64_t staticColStep(Operand view);
+int64_t staticRowStep(Operand view);
 bool hasStaticShape(Operand view);
 /// Whether it is a view, or a pointer into global memory.
 bool isGlobal(Operand operand);
@@ -154,6 +176,11 @@ int64_t staticValue(Operand integer);
 inline bool isNarrowInteger(Type type) {
   return type.isInteger() && type.getIntOrFloatBitWidth() < 64;
 }
+/// Whether it is a constant that a float holds exactly, and an integer too.
+bool isSmallInteger(Operand scalar);
+/// Whether no constant among `sizes` contradicts `shape`, whose last extents
+/// they give.
+bool sizesAgree(ArrayRef<OpFoldResult> sizes, ArrayRef<int64_t> shape);
 /// Whether it is the constant 0.
 bool isZero(Operand integer);
 
@@ -193,6 +220,8 @@ int64_t rowBroadcastScratchBytes(Operand dst);
 int64_t wrappingScratchBytes(Operand src);
 /// The rows that the A3 library transposes at a time.
 inline int64_t transposeStep(Operand src) { return width(src) == 1 ? 32 : 16; }
+int64_t sequenceScratchBytes(Operand dst);
+int64_t compareScratchBytes(Operand src);
 int64_t mxScalingCols(Operand src);
 int64_t sortScratchCols(Operand src, const Chip &chip);
 

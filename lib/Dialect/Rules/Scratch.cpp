@@ -41,16 +41,29 @@ int64_t pto::rowArgScratchCols(Operand src) {
   return roundUp(2 * repeats, perBlock(src)) + roundUp(repeats, perBlock(src));
 }
 
-/// A row counter. With 16-bit elements, also the best values and their rows.
+/// A row counter and the best values. With 16-bit elements, also their rows.
 int64_t pto::colArgScratchCols(Operand src) {
   return std::min(roundUp(mostCols(src), perBlock(src)), perRepeat(src)) *
-         (width(src) == 2 ? 3 : 1);
+         (width(src) == 2 ? 3 : 2);
 }
 
 /// A block per row, eight rows at a time; long tiles go 240 rows at a time.
 int64_t pto::rowBroadcastScratchBytes(Operand dst) {
-  return (mostRows(dst) > maxRepeats ? 240 : roundUp(mostRows(dst), 8)) *
-         blockBytes;
+  int64_t rows =
+      dst->validRows > maxRepeats ? 240 : std::min(mostRows(dst), maxRepeats);
+  return roundUp(rows, 8) * blockBytes;
+}
+
+/// A full repeat of 32-bit integers is made from eight repeats of partial sums.
+int64_t pto::sequenceScratchBytes(Operand dst) {
+  return width(dst) == 2 ? 1792 : mostCols(dst) < perRepeat(dst) ? 768 : 2560;
+}
+
+/// A bit and an index for each element, and then the keys.
+int64_t pto::compareScratchBytes(Operand src) {
+  return src->rows *
+             (ceilDiv(src->cols, 8 * blockBytes) * blockBytes + 4 * src->cols) +
+         roundUp(4 * src->rows, repeatBytes);
 }
 
 /// The 32-bit integers on the way to a narrower one.

@@ -15,6 +15,12 @@
   [[maybe_unused]] auto overlap = [&](Operand a, Operand b) {                  \
     return askHandles(op, &Handles::overlap, a, b);                            \
   };                                                                           \
+  [[maybe_unused]] auto mayOverlap = [&](Operand a, Operand b) {               \
+    return askHandles(op, &Handles::mayOverlap, a, b);                         \
+  };                                                                           \
+  [[maybe_unused]] auto stored = [&](Operand tile) {                           \
+    return getStored(op, tile);                                                \
+  };                                                                           \
   [[maybe_unused]] bool a3 = chip.library == Library::A3,                      \
                         a5 = chip.library == Library::A5
 

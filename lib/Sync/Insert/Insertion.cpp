@@ -383,12 +383,25 @@ LogicalResult pto::insertSync(ModuleOp module, const SyncOptions &options) {
   Hazards hazards(module);
   // The ids that may be set and awaited while a called function runs.
   DenseMap<Operation *, EventIdSets> busyIds;
+  auto unite = [](EventIdSets &all, EventIdSets more) {
+    for (auto [ids, others] : llvm::zip(all, more))
+      ids |= others;
+  };
+  // The ids that flags written by hand may hold while it does.
+  DenseMap<Operation *, EventIdSets> heldIds;
+  for (const FunctionFacts *facts : llvm::reverse(hazards.getFunctions())) {
+    EventIdSets held = heldIds.lookup(facts->function);
+    if (facts->hasFlags)
+      unite(held, facts->ownIds);
+    for (func::FuncOp callee : facts->callees)
+      unite(heldIds[callee], held);
+  }
   for (const FunctionFacts *facts : hazards.getFunctions()) {
     EventIdSets reserved = facts->ownIds;
     for (func::FuncOp callee : facts->callees)
-      for (auto [ids, more] : llvm::zip(reserved, busyIds[callee]))
-        ids |= more;
+      unite(reserved, busyIds[callee]);
     EventIdSets used = reserved;
+    unite(reserved, heldIds.lookup(facts->function));
     if (!facts->hasFlags) {
       FlagWriter writer(facts->function, options);
       SmallVector<std::optional<Core>, 2> cores = {std::nullopt};

@@ -172,9 +172,11 @@ void FlagPlacer::recordSurroundings(Frame &frame) {
         Pipe pipe = use.access->pipe;
         if (use.step < carried.set.gap && shows(signal, carried.from, use))
           surroundings[use.serial].released |= CarriedSet(1) << position;
+        // The waits before an op count for it, but not the barrier that it ends
+        // with.
+        const Effects *effects = frame.scope.steps[use.step].effects;
         const VectorClocks &known =
-            frame
-                .walks[0][use.step + bool(frame.scope.steps[use.step].effects)];
+            frame.walks[0][use.step + (effects && effects->barriers.empty())];
         if (use.step >= carried.wait.gap &&
             (pipe == carried.to || use.follows.contains(carried.to) ||
              known[pipe].reaches(carried.to, carried.wait.gap + 1)))

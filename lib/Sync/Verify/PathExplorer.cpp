@@ -1,16 +1,19 @@
 //===- PathExplorer.cpp - Follows every path of a kernel ------------------===//
 //
 // Loops run until the state at their head stops changing, which covers every
-// trip count. Only a loop whose counter controls flags is run with numbers.
+// trip count. What is not known of a condition or an id splits the path, so a
+// kernel without faults here has none for any arguments.
 //
 //===----------------------------------------------------------------------===//
 
+#include "Evaluator.h"
 #include "RaceChecker.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "pto/Dialect/Attributes.h"
+#include "pto/Dialect/SyncInfo.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
@@ -18,18 +21,20 @@ using namespace mlir::pto;
 using namespace mlir::pto::sync;
 
 /// Beyond these, paths are given up with a warning.
-static constexpr size_t maxPaths = 512;
+static constexpr size_t maxPaths = 1024, maxHeads = 8 * maxPaths;
 static constexpr int64_t baseEffort = 4'000'000, effortPerNode = 200;
 static constexpr unsigned maxCallDepth = 200;
 
 namespace {
 class PathExplorer {
 public:
-  PathExplorer(const Slice &slice, Hazards &hazards, RaceChecker &checker,
-               std::optional<Core> core)
-      : slice(slice), hazards(hazards), checker(checker), core(core) {}
+  PathExplorer(const Slice &slice, Hazards &hazards, Solver &solver,
+               RaceChecker &checker, Core core)
+      : slice(slice), hazards(hazards), solver(solver), checker(checker),
+        core(core) {}
 
-  void verify(func::FuncOp kernel);
+  /// Returns whether it has followed every path.
+  bool verify(func::FuncOp kernel);
 
 private:
   void run(const SliceBlock &body, Paths &paths);
@@ -41,21 +46,28 @@ private:
                  ValueRange results);
   void runBranch(const Node &node, Paths &paths);
   void runLoop(const Node &node, Paths &paths);
-  void runCountedLoop(const Node &node, Paths &paths);
   void runCall(const Node &node, func::FuncOp callee, Paths &paths);
-  void compute(Operation *op, Paths &paths);
+  void runSync(const Node &node, Paths &paths);
+  void runAccess(const Node &node, Paths &paths);
 
-  /// Splits the paths on which `value` has no number, if it has samples.
-  void sample(Value value, Paths &paths);
-  /// Splits `paths` by `condition`, and returns those on which it is false.
+  /// Runs `step` on each way through each path, and hands the path to `take`.
+  void explore(Paths paths, function_ref<void(Evaluator &)> step,
+               function_ref<void(Path &&)> take);
+  void apply(Paths &paths, function_ref<void(Evaluator &)> step);
+  /// Splits `paths` by `test`, and returns those on which it is false.
+  Paths split(Paths &paths, function_ref<bool(Evaluator &)> test);
   Paths split(Value condition, Paths &paths);
-  /// Returns the paths on which `loop` may not run, and keeps those on which it
-  /// may.
-  Paths splitOffEmptyRuns(scf::ForOp loop, Paths &paths);
+  /// Begins a trip of a loop whose counter is followed, and returns the paths
+  /// on which there is none.
+  Paths beginTrip(scf::ForOp loop, Paths &paths);
+  /// Prepares the head of a loop: for its first trip, or else for the next.
+  void carry(Operation *loop, ValueRange carried, bool isFirst, Paths &paths);
   void assign(ValueRange targets, ValueRange sources, Paths &paths);
+  void forget(function_ref<bool(Variable)> isDead, Paths &paths);
   void forget(ValueRange values, Paths &paths);
   /// Joins `paths` into `seen`, and keeps those that brought something new.
-  void keepNew(Paths &seen, Paths &paths);
+  void keepNew(const Node &node, Paths &seen, Paths &paths);
+  void limit(const Node &node, Paths &paths, size_t most);
 
   /// What a loop has seen at its head, and what came of it.
   struct LoopCache {
@@ -65,10 +77,11 @@ private:
 
   const Slice &slice;
   Hazards &hazards;
+  Solver &solver;
   RaceChecker &checker;
-  std::optional<Core> core;
+  Core core;
   DenseMap<const Node *, LoopCache> loopCaches;
-  /// Stands for the calls and counted iterations that are in progress.
+  /// Stands for the calls that are in progress.
   unsigned context = 1, numContexts = 1, callDepth = 0;
   int64_t effort = 0;
   bool gaveUp = false;
@@ -79,147 +92,162 @@ private:
 // Control values
 //===----------------------------------------------------------------------===//
 
-void PathExplorer::sample(Value value, Paths &paths) {
-  ArrayRef<int64_t> samples = slice.getSamples(value);
-  if (samples.empty())
-    return;
-  for (Path &path : std::exchange(paths, {})) {
-    if (path.lookup(value)) {
-      paths.push_back(std::move(path));
-      continue;
-    }
-    for (int64_t number : samples)
-      paths.emplace_back(path).bind(value, number);
-  }
+void PathExplorer::explore(Paths paths, function_ref<void(Evaluator &)> step,
+                           function_ref<void(Path &&)> take) {
+  for (Path &path : paths)
+    Evaluator::explore(solver, hazards, std::exchange(path.numbers, {}), step,
+                       [&](Numbers &&numbers) {
+                         Path way = path;
+                         way.numbers = std::move(numbers);
+                         effort -= 4;
+                         take(std::move(way));
+                       });
 }
 
-Paths PathExplorer::split(Value condition, Paths &paths) {
+void PathExplorer::apply(Paths &paths, function_ref<void(Evaluator &)> step) {
+  explore(std::exchange(paths, {}), step,
+          [&](Path &&path) { paths.push_back(std::move(path)); });
+}
+
+Paths PathExplorer::split(Paths &paths, function_ref<bool(Evaluator &)> test) {
   Paths otherwise;
-  Value key = slice.getRepresentative(condition);
-  ArgumentSet nonNegative = slice.getNonNegative(condition);
-  for (Path &path : std::exchange(paths, {})) {
-    std::optional<int64_t> outcome = path.lookup(condition);
-    if (!outcome)
-      outcome = path.lookup(key);
-    bool remembers = !outcome && slice.controlsFlags(condition);
-    if (!outcome || *outcome == 0) {
-      Path &copy = otherwise.emplace_back(path);
-      if (remembers) {
-        copy.bind(key, 0);
-        copy.nonNegative |= nonNegative;
-      }
-    }
-    if (remembers)
-      path.bind(key, -1);
-    if (!outcome || *outcome != 0)
-      paths.push_back(std::move(path));
-  }
+  bool holds = false;
+  explore(
+      std::exchange(paths, {}), [&](Evaluator &way) { holds = test(way); },
+      [&](Path &&path) {
+        (holds ? paths : otherwise).push_back(std::move(path));
+      });
   return otherwise;
 }
 
-Paths PathExplorer::splitOffEmptyRuns(scf::ForOp loop, Paths &paths) {
-  // Numbers count only if a flag depends on a test of the bound.
-  if (!slice.isTested(loop.getUpperBound()))
+Paths PathExplorer::split(Value condition, Paths &paths) {
+  if (!slice.controlsFlags(condition) && !hazards.getConstant(condition))
     return paths;
-  sample(loop.getUpperBound(), paths);
-  Paths empty;
-  llvm::erase_if(paths, [&](const Path &path) {
-    std::optional<int64_t> first = path.lookup(loop.getLowerBound()),
-                           end = path.lookup(loop.getUpperBound());
-    if (!first || !end || *first >= *end)
-      empty.push_back(path);
-    return first && end && *first >= *end;
-  });
-  return empty;
+  Paths otherwise =
+      split(paths, [&](Evaluator &way) { return way.isTrue(condition); });
+  for (Path &path : otherwise)
+    path.nonNegative |= slice.getNonNegative(condition);
+  return otherwise;
 }
 
 void PathExplorer::assign(ValueRange targets, ValueRange sources,
                           Paths &paths) {
   SmallVector<std::pair<Value, Value>> moves;
   for (auto [target, source] : llvm::zip(targets, sources))
-    if (slice.controlsFlags(target) && target.getType().isIntOrIndex()) {
-      sample(source, paths);
+    if (slice.controlsFlags(target) && !isArray(target))
       moves.emplace_back(target, source);
-    }
   if (moves.empty())
     return;
-  for (Path &path : paths) {
+  apply(paths, [&](Evaluator &way) {
+    // Reading a value that is not bound can unbind others, so all are read
+    // twice.
+    for (auto [target, source] : moves)
+      way.get(source);
     auto numbers = llvm::map_to_vector(
-        moves, [&](auto move) { return path.lookup(move.second); });
+        moves, [&](auto move) { return way.get(move.second); });
     for (auto [move, number] : llvm::zip(moves, numbers))
-      path.bind(move.first, number);
-  }
+      way.numbers.bind({move.first, 0}, number);
+    for (auto [target, source] : moves)
+      if (Handles::isHandle(target.getType()) &&
+          hazards.getHandles().canMove(target))
+        way.renew(target);
+  });
 }
 
-void PathExplorer::forget(ValueRange values, Paths &paths) {
-  for (Value value : values)
-    if (slice.controlsFlags(value))
-      for (Path &path : paths)
-        path.forget(value);
+void PathExplorer::forget(function_ref<bool(Variable)> isDead, Paths &paths) {
+  for (Path &path : paths) {
+    llvm::erase_if(path.numbers.values,
+                   [&](const auto &entry) { return isDead(entry.first); });
+    solver.prune(path.numbers);
+  }
+  effort -= int64_t(paths.size() * paths.size() / 16);
   if (paths.size() > 1)
     join(paths, std::exchange(paths, {}));
 }
 
-void PathExplorer::compute(Operation *op, Paths &paths) {
-  for (Value operand : op->getOperands())
-    sample(operand, paths);
-  Value result = op->getNumResults() == 1 ? op->getResult(0) : Value();
-  Value array = op->getNumOperands() ? op->getOperand(0) : Value();
-  if (array && !isa<EventIdArrayType, LocalArrayType>(array.getType()))
-    array = nullptr;
-  if (auto select = dyn_cast<arith::SelectOp>(op)) {
-    Paths otherwise = split(select.getCondition(), paths);
-    assign(result, select.getTrueValue(), paths);
-    assign(result, select.getFalseValue(), otherwise);
-    return join(paths, std::move(otherwise));
-  }
+void PathExplorer::forget(ValueRange values, Paths &paths) {
+  if (!values.empty())
+    forget(
+        [&](Variable each) {
+          return each.second >= 0 && llvm::is_contained(values, each.first);
+        },
+        paths);
+}
 
-  for (Path &path : paths) {
-    SmallVector<int64_t, 4> inputs;
-    OperandRange operands =
-        op->getOperands().drop_front(bool(array)).drop_back(array && !result);
-    for (Value operand : operands)
-      if (std::optional<int64_t> number = path.lookup(operand))
-        inputs.push_back(*number);
-    bool isKnown = inputs.size() == operands.size();
-    if (!array) {
-      std::optional<int64_t> number = isKnown && !inputs.empty()
-                                          ? evaluateArithmetic(op, inputs)
-                                          : std::nullopt;
-      for (Value each : op->getResults())
-        if (!slice.isLiveToEnd(each))
-          path.forget(each);
-      if (number)
-        path.bind(result, number);
-      continue;
-    }
-    uint64_t position = 0;
-    for (int64_t index : inputs)
-      position = position << 16 | uint16_t(index);
-    if (result)
-      path.bind(result,
-                isKnown ? path.lookup(array, int64_t(position)) : std::nullopt);
-    else if (isKnown)
-      path.bind(array, path.lookup(op->getOperands().back()),
-                int64_t(position));
-    else
-      path.forget(array);
+void PathExplorer::carry(Operation *loop, ValueRange carried, bool isFirst,
+                         Paths &paths) {
+  SmallVector<Variable> variables;
+  for (Value value : carried)
+    if (slice.controlsFlags(value))
+      variables.emplace_back(value, 0);
+  auto counted = dyn_cast_if_present<scf::ForOp>(loop);
+  if (counted && slice.controlsFlags(counted.getInductionVar())) {
+    Value counter = counted.getInductionVar();
+    variables.emplace_back(counter, Evaluator::trips);
+    if (!hazards.getConstant(counted.getStep()))
+      variables.emplace_back(counter, Evaluator::progress);
+    solver.noteTest(
+        Expr::of(solver.getSymbol({counter, Evaluator::trips}, {})));
+    apply(paths, [&](Evaluator &way) {
+      Expr step = way.get(counted.getStep());
+      way.assume(step, {1, Interval::unbounded});
+      llvm::erase_if(way.numbers.values, [&](const auto &entry) {
+        return entry.first == Variable(counter, 0);
+      });
+      for (Variable each : variables)
+        if (each.second < 0)
+          way.numbers.bind(
+              each, isFirst ? Expr()
+                            : way.add(Expr::of(solver.getSymbol(each, {})),
+                                      each.second == Evaluator::trips ? Expr{1}
+                                                                      : step));
+    });
   }
+  if (variables.empty())
+    return;
+  for (Path &path : paths) {
+    solver.carry(path.numbers, variables);
+    solver.prune(path.numbers);
+  }
+}
+
+Paths PathExplorer::beginTrip(scf::ForOp loop, Paths &paths) {
+  Value counter = loop.getInductionVar();
+  std::optional<int64_t> step = hazards.getConstant(loop.getStep());
+  Symbol done = solver.getSymbol(
+      {counter, step ? Evaluator::trips : Evaluator::progress}, {});
+  return split(paths, [&](Evaluator &way) {
+    Expr value = way.add(way.get(loop.getLowerBound()), Expr::of(done),
+                         step.value_or(1));
+    bool runs =
+        way.isLess(value, way.get(loop.getUpperBound()), loop.getUnsignedCmp());
+    if (runs)
+      way.numbers.bind({counter, 0}, value);
+    return runs;
+  });
 }
 
 //===----------------------------------------------------------------------===//
 // Control flow
 //===----------------------------------------------------------------------===//
 
-void PathExplorer::keepNew(Paths &seen, Paths &paths) {
-  for (Path &path : std::exchange(paths, {})) {
-    // A counter that controls a `while` never repeats, so only its start is
-    // tried.
-    if (const Path *changed = join(seen, std::move(path));
-        changed && changed < seen.begin() + maxPaths)
+void PathExplorer::limit(const Node &node, Paths &paths, size_t most) {
+  if (effort < 0 || callDepth > maxCallDepth)
+    most = 0;
+  if (paths.size() <= most)
+    return;
+  paths.truncate(most);
+  if (!std::exchange(gaveUp, true))
+    checker.skip(
+        node, "too many paths lead here, and only some of them are verified");
+}
+
+void PathExplorer::keepNew(const Node &node, Paths &seen, Paths &paths) {
+  effort -= int64_t(paths.size() * (1 + seen.size() / 16));
+  limit(node, paths, maxHeads - std::min(maxHeads, seen.size()));
+  for (Path &path : std::exchange(paths, {}))
+    if (const Path *changed = join(seen, std::move(path)))
       join(paths, *changed);
-    seen.truncate(std::min(seen.size(), maxPaths));
-  }
 }
 
 void PathExplorer::runBlocks(const Node &node, ArrayRef<SliceBlock> bodies,
@@ -233,7 +261,7 @@ void PathExplorer::runBlocks(const Node &node, ArrayRef<SliceBlock> bodies,
   while (!waiting.empty()) {
     auto next = waiting.extract(waiting.begin());
     Paths &current = next.mapped();
-    keepNew(seen[next.key()], current);
+    keepNew(node, seen[next.key()], current);
     run(bodies[next.key()], current);
     Operation *exit = bodies[next.key()].block->getTerminator();
     if (exit->getNumSuccessors() == 0) {
@@ -251,6 +279,7 @@ void PathExplorer::runBlocks(const Node &node, ArrayRef<SliceBlock> bodies,
                  .getSuccessorOperands(edge)
                  .getForwardedOperands(),
              taken);
+      carry(nullptr, target->getArguments(), /*isFirst=*/false, taken);
       for (Path &path : taken) {
         if (indices[target] <= next.key())
           RaceChecker::leave(node, path, /*comparable=*/false);
@@ -282,16 +311,17 @@ void PathExplorer::runBranch(const Node &node, Paths &paths) {
     arms[1] = split(branch.getCondition(), paths);
     arms[0] = std::exchange(paths, {});
   } else if (auto choice = dyn_cast<scf::IndexSwitchOp>(node.op)) {
-    sample(choice.getArg(), paths);
-    for (const Path &path : std::exchange(paths, {})) {
-      // The default region comes first.
-      std::optional<int64_t> number = path.lookup(choice.getArg());
-      ArrayRef<int64_t> cases = choice.getCases();
-      for (unsigned arm = 0; arm < arms.size(); ++arm)
-        if (!number || (arm ? cases[arm - 1] == *number
-                            : !llvm::is_contained(cases, *number)))
-          arms[arm].push_back(path);
+    // The default region comes first.
+    bool isKnown = slice.controlsFlags(choice.getArg()) ||
+                   hazards.getConstant(choice.getArg());
+    for (auto [index, number] : llvm::enumerate(choice.getCases())) {
+      arms[index + 1] = paths;
+      if (isKnown)
+        paths = split(arms[index + 1], [&](Evaluator &way) {
+          return way.isEqual(way.get(choice.getArg()), {number});
+        });
     }
+    arms[0] = std::exchange(paths, {});
   } else {
     arms[0] = std::exchange(paths, {});
   }
@@ -308,102 +338,61 @@ void PathExplorer::runLoop(const Node &node, Paths &paths) {
   LoopCache cache = std::move(loopCaches[&node]);
   if (cache.context != context)
     cache = {context, {}, {}};
-  auto leave = [&](Paths leaving, ValueRange results, Paths &into) {
+  auto whileLoop = dyn_cast<scf::WhileOp>(node.op);
+  auto forLoop = dyn_cast<scf::ForOp>(node.op);
+  bool isCounted = forLoop && slice.controlsFlags(forLoop.getInductionVar());
+  auto leave = [&](Paths leaving, ValueRange results) {
     assign(node.op->getResults(), results, leaving);
-    forget(carried, leaving);
-    for (Path &path : leaving) {
+    forget(
+        [&](Variable each) {
+          return node.op->isAncestor(
+              each.first.getParentBlock()->getParentOp());
+        },
+        leaving);
+    for (Path &path : leaving)
       RaceChecker::leave(node, path, /*comparable=*/true);
-      join(into, std::move(path));
-    }
+    join(paths, std::move(leaving));
   };
 
   assign(carried, loop.getInits(), paths);
   Paths current = std::exchange(paths, {});
-  auto whileLoop = dyn_cast<scf::WhileOp>(node.op);
-  if (!whileLoop && trips.low == 0)
-    leave(splitOffEmptyRuns(cast<scf::ForOp>(node.op), current), carried,
-          paths);
-  for (keepNew(cache.heads, current); !current.empty() && trips.high > 0;
-       keepNew(cache.heads, current)) {
+  carry(node.op, carried, /*isFirst=*/true, current);
+  if (forLoop && !isCounted && trips.low == 0)
+    leave(current, carried);
+  for (keepNew(node, cache.heads, current); !current.empty();
+       keepNew(node, cache.heads, current)) {
     if (whileLoop) {
       runRegion(node, 0, current, whileLoop.getAfterArguments());
-      Paths leaving = split(whileLoop.getConditionOp().getCondition(), current);
-      forget(node.regions[0][0].leftovers, leaving);
-      assign(node.op->getResults(), whileLoop.getAfterArguments(), leaving);
-      forget(whileLoop.getAfterArguments(), leaving);
-      leave(std::move(leaving), {}, cache.exits);
-      runRegion(node, 1, current, carried);
+      leave(split(whileLoop.getConditionOp().getCondition(), current),
+            whileLoop.getAfterArguments());
       forget(node.regions[0][0].leftovers, current);
+      runRegion(node, 1, current, carried);
       forget(whileLoop.getAfterArguments(), current);
-    } else {
+    } else if (isCounted) {
+      leave(beginTrip(forLoop, current), carried);
       runRegion(node, 0, current, carried);
-      leave(current, carried, cache.exits);
+    } else if (trips.high > 0) {
+      runRegion(node, 0, current, carried);
+      leave(current, carried);
     }
-    if (trips.high == 1)
+    if (!isCounted && trips.high <= 1)
       break;
+    carry(node.op, carried, /*isFirst=*/false, current);
+    // A path that ends here must not forget the accesses of its last trips.
+    if (isCounted) {
+      leave(beginTrip(forLoop, current), carried);
+      forget(forLoop.getInductionVar(), current);
+    }
     for (Path &path : current)
       checker.repeat(node, path);
   }
-  join(paths, cache.exits);
+  // What has left the loop before has been followed from there already.
+  keepNew(node, cache.exits, paths);
   // Only a loop around this one can come back to it.
   if (callDepth == 0 && hazards.getDepth(node.op->getBlock()) == 0)
     loopCaches.shrink_and_clear();
   else
     loopCaches[&node] = std::move(cache);
-}
-
-void PathExplorer::runCountedLoop(const Node &node, Paths &paths) {
-  auto loop = cast<scf::ForOp>(node.op);
-  for (Value bound : loop->getOperands().take_front(3))
-    sample(bound, paths);
-  SmallVector<Value> carried(loop.getRegionIterArgs());
-  assign(carried, loop.getInitArgs(), paths);
-  Interval possible = hazards.getTrips(loop);
-  int64_t period = slice.getPeriod();
-
-  // The counter's second position holds the iterations to come.
-  Value counter = loop.getInductionVar();
-  for (Path &path : paths) {
-    int64_t first = *path.lookup(loop.getLowerBound()),
-            step = std::max<int64_t>(*path.lookup(loop.getStep()), 1);
-    __int128 trips =
-        (__int128(*path.lookup(loop.getUpperBound())) - first + step - 1) /
-        step;
-    path.bind(counter, first);
-    path.bind(counter,
-              int64_t(std::clamp<__int128>(trips, possible.low, possible.high)),
-              1);
-  }
-  unsigned outer = context;
-  Paths current = std::exchange(paths, {});
-  for (int64_t done = 0; !current.empty(); ++done) {
-    for (Path &path : std::exchange(current, {})) {
-      int64_t left = *path.lookup(counter, 1);
-      if (left == 0) {
-        RaceChecker::leave(node, path, /*comparable=*/true);
-        path.forget(counter);
-        paths.push_back(std::move(path));
-        continue;
-      }
-      // The middle of a long loop only repeats its start.
-      int64_t skipped = done > 2 * period && left > 2 * period + 2
-                            ? (left - period - 2) / period * period
-                            : 0;
-      auto steps = uint64_t(skipped + (done > 0));
-      path.bind(counter,
-                int64_t(*path.lookup(counter) +
-                        steps * path.lookup(loop.getStep()).value_or(1)));
-      path.bind(counter, left - skipped - 1, 1);
-      if (done > 0)
-        checker.repeat(node, path);
-      current.push_back(std::move(path));
-    }
-    context = ++numContexts;
-    runRegion(node, 0, current, carried);
-  }
-  context = outer;
-  assign(loop.getResults(), carried, paths);
-  forget(carried, paths);
 }
 
 void PathExplorer::runCall(const Node &node, func::FuncOp callee,
@@ -417,11 +406,12 @@ void PathExplorer::runCall(const Node &node, func::FuncOp callee,
     Paths inner = {std::move(path)};
     assign(callee.getArguments(), node.op->getOperands(), inner);
     runRegion(body, 0, inner, node.op->getResults());
+    forget(
+        [&](Variable each) {
+          return callee->isAncestor(each.first.getParentBlock()->getParentOp());
+        },
+        inner);
     for (Path &returned : inner) {
-      llvm::erase_if(returned.numbers, [&](const auto &entry) {
-        return callee->isAncestor(
-            Value(entry.first.first).getParentBlock()->getParentOp());
-      });
       returned.nonNegative = nonNegative;
       RaceChecker::leave(body, returned, /*comparable=*/false);
       join(paths, std::move(returned));
@@ -431,11 +421,49 @@ void PathExplorer::runCall(const Node &node, func::FuncOp callee,
   context = outer;
 }
 
+void PathExplorer::runSync(const Node &node, Paths &paths) {
+  FlagInfo named({node.op, getChip(node.op)});
+  if (!named.dynamicId) {
+    for (Path &path : paths)
+      checker.synchronise(node, path, named.id.value_or(0));
+    return;
+  }
+  int64_t count =
+      node.sync >= SyncKind::GetToken ? numBufferTokens : numEventIds;
+  std::optional<int64_t> id;
+  auto choose = [&](Evaluator &way) {
+    Expr expr = way.get(named.dynamicId);
+    id = way.enumerate(expr, 1);
+    if (!id && !way.isLess(expr, {0}) && way.isLess(expr, {count}))
+      id = way.enumerate(expr, count);
+  };
+  explore(std::exchange(paths, {}), choose, [&](Path &&path) {
+    if (!id)
+      return checker.skip(node, "cannot tell that this id is from 0 to " +
+                                    Twine(count - 1) +
+                                    "; runs with other ids are not verified");
+    checker.synchronise(node, path, *id);
+    paths.push_back(std::move(path));
+  });
+}
+
+void PathExplorer::runAccess(const Node &node, Paths &paths) {
+  for (Path &path : paths) {
+    auto places = llvm::map_to_vector(
+        node.effects->accesses,
+        [&](const Access &access) -> std::optional<int64_t> {
+          const Expr *place =
+              access.handle ? path.numbers.find({access.handle, 0}) : nullptr;
+          Interval range =
+              place ? solver.getRange(path.numbers, *place) : Interval();
+          return range.isPoint() ? std::optional(range.low) : std::nullopt;
+        });
+    checker.access(node, path, places);
+  }
+}
+
 void PathExplorer::run(const Node &node, Paths &paths) {
   Operation *op = node.op;
-  if (auto loop = dyn_cast<scf::ForOp>(op);
-      loop && slice.controlsFlags(loop.getInductionVar()))
-    return runCountedLoop(node, paths);
   if (isa<scf::ForOp, scf::WhileOp>(op))
     return runLoop(node, paths);
   if (!node.regions.empty()) {
@@ -447,50 +475,61 @@ void PathExplorer::run(const Node &node, Paths &paths) {
       callee && !callee.isExternal())
     return runCall(node, callee, paths);
 
-  if (node.controlsFlags &&
-      !(op->getNumResults() && slice.getNonNegative(op->getResult(0))))
-    compute(op, paths);
-  if (node.sync != SyncKind::None && op->getNumOperands() != 0)
-    sample(op->getOperand(0), paths);
-  for (Path &path : paths) {
-    if (node.sync != SyncKind::None)
-      checker.synchronise(node, path);
-    else if (node.effects && !hazards.getCallee(op))
-      checker.access(node, path);
-  }
+  if (node.controlsFlags)
+    apply(paths, [&](Evaluator &way) {
+      if (op->getNumResults() && slice.getNonNegative(op->getResult(0)))
+        return way.renew(op->getResult(0));
+      way.run(op);
+    });
+  if (node.sync != SyncKind::None)
+    return runSync(node, paths);
+  if (node.effects && !hazards.getCallee(op))
+    return runAccess(node, paths);
+  if (node.effects && llvm::any_of(paths, [](const Path &path) {
+        return !path.pending.empty();
+      }))
+    checker.skip(node,
+                 "what this external function touches is not verified against "
+                 "the work that may still be running; put a barrier on all "
+                 "pipes before it");
 }
 
 void PathExplorer::run(const SliceBlock &body, Paths &paths) {
   for (const Node &node : body.nodes) {
     effort -= int64_t(paths.size());
-    size_t limit = effort < 0 || callDepth > maxCallDepth ? 0 : maxPaths;
-    if (paths.size() > limit) {
-      paths.truncate(limit);
-      if (!std::exchange(gaveUp, true))
-        emitWarning(
-            node.op->getLoc(),
-            "too many paths lead here, and only some of them are verified");
-    }
+    limit(node, paths, maxPaths);
     if (paths.empty())
       return;
     run(node, paths);
-    if (!node.expiring.empty())
-      forget(node.expiring, paths);
+    forget(node.expiring, paths);
   }
 }
 
-void PathExplorer::verify(func::FuncOp kernel) {
+bool PathExplorer::verify(func::FuncOp kernel) {
   const Node &node = slice.getNode(kernel);
   effort = baseEffort + effortPerNode * (node.end - node.number);
   Paths paths(1);
   runRegion(node, 0, paths, {});
   checker.finish(paths);
+  return !gaveUp;
 }
 
-LogicalResult pto::verifySync(ModuleOp module, SyncRecord *record) {
-  Hazards hazards(module);
-  Slice slice(module, hazards);
-  RaceChecker checker(hazards, getChip(module));
+namespace {
+
+/// The verdict at one level of detail.
+struct Attempt {
+  Attempt(ModuleOp module, Hazards &hazards, Solver &solver, Detail detail);
+
+  Slice slice;
+  RaceChecker checker;
+  bool isComplete = true;
+};
+
+} // namespace
+
+Attempt::Attempt(ModuleOp module, Hazards &hazards, Solver &solver,
+                 Detail detail)
+    : slice(module, hazards, detail), checker(hazards, getChip(module)) {
   DenseMap<Operation *, const FunctionFacts *> functions;
   for (const FunctionFacts *facts : hazards.getFunctions()) {
     functions[facts->function] = facts;
@@ -508,8 +547,28 @@ LogicalResult pto::verifySync(ModuleOp module, SyncRecord *record) {
         break;
       for (const FunctionFacts *each : reached)
         checker.survey(slice.getNode(each->function));
-      PathExplorer(slice, hazards, checker, core).verify(facts->function);
+      isComplete &= PathExplorer(slice, hazards, solver, checker, core)
+                        .verify(facts->function);
     }
   }
-  return checker.report(record);
+}
+
+LogicalResult pto::verifySync(ModuleOp module, SyncRecord *record) {
+  Hazards hazards(module);
+  Solver solver;
+  auto verdict =
+      std::make_unique<Attempt>(module, hazards, solver, Detail::Flags);
+  // Each attempt covers all runs, so a fault that a closer one misses cannot
+  // happen. The solver learns from each what a loop must not forget.
+  for (Detail detail :
+       {Detail::Places, Detail::Places, Detail::Branches, Detail::Branches}) {
+    if (!verdict->checker.hasFaults())
+      break;
+    auto closer = std::make_unique<Attempt>(module, hazards, solver, detail);
+    if (!closer->isComplete)
+      break;
+    verdict = std::move(closer);
+    solver.exactSteps = 32;
+  }
+  return verdict->checker.report(record);
 }

@@ -2,42 +2,9 @@
 
 #include "Paths.h"
 
-#include "pto/Dialect/Scalars.h"
-
 using namespace mlir;
 using namespace mlir::pto;
 using namespace mlir::pto::sync;
-
-static auto getKey(Path::Variable variable) {
-  return std::pair(variable.first.getAsOpaquePointer(), variable.second);
-}
-
-template <typename Numbers>
-static auto findPlace(Numbers &numbers, Path::Variable variable) {
-  return llvm::partition_point(numbers, [&](const auto &entry) {
-    return getKey(entry.first) < getKey(variable);
-  });
-}
-
-std::optional<int64_t> Path::lookup(Value value, int64_t position) const {
-  const auto *place = findPlace(numbers, {value, position});
-  if (place != numbers.end() && place->first == Variable(value, position))
-    return place->second;
-  return value.getType().isIntOrIndex() ? getConstant(value) : std::nullopt;
-}
-
-void Path::bind(Value value, std::optional<int64_t> number, int64_t position) {
-  auto *place = findPlace(numbers, {value, position});
-  if (place != numbers.end() && place->first == Variable(value, position))
-    place = numbers.erase(place);
-  if (number)
-    numbers.insert(place, {{value, position}, *number});
-}
-
-void Path::forget(Value value) {
-  llvm::erase_if(numbers,
-                 [&](const auto &entry) { return entry.first.first == value; });
-}
 
 void Path::signal(Pipe pipe, Holder holder) {
   for (PendingAccess &each : pending)
@@ -95,10 +62,12 @@ void Path::normalise() {
 
 const Path *sync::join(Paths &paths, Path path) {
   Path *same = llvm::find_if(paths, [&](const Path &other) {
-    return other.numbers == path.numbers &&
-           other.nonNegative == path.nonNegative &&
+    return other.nonNegative == path.nonNegative &&
            llvm::equal(llvm::make_first_range(other.flags),
-                       llvm::make_first_range(path.flags));
+                       llvm::make_first_range(path.flags)) &&
+           other.numbers.residues == path.numbers.residues &&
+           other.numbers.bounds == path.numbers.bounds &&
+           other.numbers == path.numbers;
   });
   if (same == paths.end())
     return &paths.emplace_back(std::move(path));

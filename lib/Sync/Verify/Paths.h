@@ -9,6 +9,7 @@
 #ifndef PTO_SYNC_VERIFY_PATHS_H
 #define PTO_SYNC_VERIFY_PATHS_H
 
+#include "Numbers.h"
 #include "Slice.h"
 
 #include <bitset>
@@ -27,31 +28,28 @@ struct PendingAccess {
   const Node *loop = nullptr;
   /// By how many iterations; `unrelated` if addresses cannot be compared.
   unsigned age = 0;
+  /// Its address, or its roots in global memory, if the path knows them.
+  std::optional<int64_t> place = {};
   /// The pipes that may have to wait for it.
   PipeSet conflicts = {};
   std::bitset<numHolders> knownTo = {};
 
   static constexpr unsigned unrelated = ~0U;
   auto getKey() const {
-    return std::tuple(node->number, access, loop ? loop->number : 0, age);
+    return std::tuple(node->number, access, loop ? loop->number : 0, age,
+                      place);
   }
 };
 
 struct Path {
-  /// A value, and a position in it if it is an array.
-  using Variable = std::pair<Value, int64_t>;
 
   /// The flags that are set, in order, with the ops that set them.
   SmallVector<std::pair<Holder, const Node *>, 4> flags;
-  SmallVector<std::pair<Variable, int64_t>, 2> numbers;
+  Numbers numbers;
   /// The arguments that are known not to be negative.
   ArgumentSet nonNegative = 0;
   /// In the order of their keys.
   SmallVector<PendingAccess, 0> pending;
-
-  std::optional<int64_t> lookup(Value value, int64_t position = 0) const;
-  void bind(Value value, std::optional<int64_t> number, int64_t position = 0);
-  void forget(Value value);
 
   /// Tells `holder` what `pipe` knows, and that its work so far is finished.
   void signal(Pipe pipe, Holder holder);

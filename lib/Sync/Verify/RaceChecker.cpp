@@ -43,7 +43,13 @@ void RaceChecker::fault(const Node &at, unsigned kind, const Node *other,
     entry->second = {&at, other, getMessage(), note};
 }
 
+void RaceChecker::skip(const Node &node, const Twine &what) {
+  skipped.try_emplace(node.number, Fault{&node, nullptr, what.str(), {}});
+}
+
 LogicalResult RaceChecker::report(SyncRecord *record) const {
+  for (const Fault &gap : llvm::make_second_range(skipped))
+    emitWarning(gap.at->op->getLoc(), gap.message);
   for (const Fault &fault : llvm::make_second_range(faults)) {
     InFlightDiagnostic error = emitError(fault.at->op->getLoc(), fault.message);
     if (fault.other && fault.other != fault.at)
@@ -77,6 +83,23 @@ void RaceChecker::survey(const Node &node) {
     for (const SliceBlock &body : region)
       for (const Node &inner : body.nodes)
         survey(inner);
+}
+
+bool RaceChecker::mayShareBytes(const PendingAccess &earlier,
+                                const Access &later,
+                                std::optional<int64_t> place) {
+  auto narrow = [&](const Access &access, std::optional<int64_t> known) {
+    Footprint bytes = *access.bytes;
+    if (known && bytes.memory == Memory::GM) {
+      bytes.roots &= ArgumentSet(*known);
+    } else if (known && isa<TileBufType>(access.handle.getType())) {
+      bytes.starts = {{Interval::of(*known)}};
+      bytes.bytes = Window::of(access.handle, hazards.getHandles()).getWidth();
+    }
+    return bytes;
+  };
+  return (!earlier.place && !place) || narrow(*earlier.access, earlier.place)
+                                           .mayOverlap(narrow(later, place));
 }
 
 bool RaceChecker::mayOverlap(const PendingAccess &earlier, const Access &later,
@@ -117,11 +140,13 @@ static std::string describeRace(const Access &earlier, const Access &later,
 }
 
 void RaceChecker::checkLibraryFlags(const Node &node, const Path &path) {
-  Instruction instruction(node.op, chip);
+  Instruction instruction(node.op, chip, &hazards.getHandles());
   FlagSet pairs = instruction ? instruction.ownFlags() : 0;
   for (auto [flag, setter] : path.flags)
     if ((pairs >> (flag - firstFlag) / numEventIds & 1) &&
-        (flag - firstFlag) % numEventIds < instruction.spec().ownEventIds)
+        (instruction.spec().getOwnEventIds(instruction) >>
+             (flag - firstFlag) % numEventIds &
+         1))
       fault(node, Unpaired, setter, "it is set here",
             [&, flag = flag, setter = setter] {
               return formatv("{0} may set {1} itself, while {2} has it set; "
@@ -132,7 +157,17 @@ void RaceChecker::checkLibraryFlags(const Node &node, const Path &path) {
             });
 }
 
-void RaceChecker::access(const Node &node, Path &path) {
+/// Whether a tile has no gaps, and is touched whole.
+static bool isSolid(const Access &access) {
+  auto tile =
+      access.handle ? dyn_cast<TileBufType>(access.handle.getType()) : nullptr;
+  return tile && tile->bytes() == access.bytes->bytes &&
+         (access.pipe == Pipe::V ||
+          (tile->validRows == tile->rows && tile->validCols == tile->cols));
+}
+
+void RaceChecker::access(const Node &node, Path &path,
+                         ArrayRef<std::optional<int64_t>> places) {
   checkLibraryFlags(node, path);
   if (announces(node))
     for (const PendingAccess &earlier : path.pending)
@@ -149,13 +184,14 @@ void RaceChecker::access(const Node &node, Path &path) {
               .str();
         });
 
-  for (const Access &later : node.effects->accesses) {
+  for (auto [later, place] : llvm::zip(node.effects->accesses, places)) {
     PipeSet conflicts = hazards.getConflictingPipes(later);
     for (const PendingAccess &earlier : path.pending) {
       const Access &access = *earlier.access;
       if ((access.writes || later.writes) && conflicts.contains(access.pipe) &&
           !earlier.knownTo[Holder(later.pipe)] &&
           Hazards::mayConflict(access, later) &&
+          mayShareBytes(earlier, later, place) &&
           mayOverlap(earlier, later, path))
         fault(node, Race + getPairIndex(access.pipe, later.pipe), earlier.node,
               "the other access is here", [&] {
@@ -165,10 +201,10 @@ void RaceChecker::access(const Node &node, Path &path) {
     }
   }
 
-  for (const Access &access : node.effects->accesses) {
+  for (auto [access, place] : llvm::zip(node.effects->accesses, places)) {
     const Footprint &bytes = *access.bytes;
     // What waits for this access waits for an earlier one just like it.
-    if (!access.isComputed && bytes.isFixed())
+    if (bytes.isFixed() && (!access.isComputed || isSolid(access)))
       llvm::erase_if(path.pending, [&](const PendingAccess &old) {
         const Access &other = *old.access;
         return other.pipe == access.pipe && other.writes == access.writes &&
@@ -176,7 +212,7 @@ void RaceChecker::access(const Node &node, Path &path) {
                other.streamedBytes == access.streamedBytes &&
                other.bytes->isSameAs(bytes);
       });
-    PendingAccess fresh = {&access, &node};
+    PendingAccess fresh = {.access = &access, .node = &node, .place = place};
     for (Pipe pipe : PipeSet::all()) {
       const Interest &interest = interests[unsigned(pipe)];
       ArgumentSet touched =
@@ -229,11 +265,9 @@ void RaceChecker::leave(const Node &node, Path &path, bool comparable) {
 // Flags and barriers
 //===----------------------------------------------------------------------===//
 
-void RaceChecker::synchronise(const Node &node, Path &path) {
+void RaceChecker::synchronise(const Node &node, Path &path, int64_t id) {
   FlagInfo named({node.op, chip});
   Pipe from = named.from, to = named.to;
-  std::optional<int64_t> id =
-      named.dynamicId ? path.lookup(named.dynamicId) : named.id;
   if (node.sync == SyncKind::Barrier) {
     if (from == Pipe::All)
       return path.pending.clear();
@@ -241,14 +275,13 @@ void RaceChecker::synchronise(const Node &node, Path &path) {
     return path.receive(Holder(from), from, /*consumes=*/false);
   }
   if (node.sync >= SyncKind::GetToken) {
-    if (!id || *id < 0 || *id >= numBufferTokens)
+    if (id < 0 || id >= numBufferTokens)
       return fault(node, BadFlag, nullptr, {}, [&] {
         return formatv("expected a buffer id from 0 to {0}, found {1}",
-                       numBufferTokens - 1,
-                       id ? std::to_string(*id) : "one that cannot be traced")
+                       numBufferTokens - 1, id)
             .str();
       });
-    Holder token = numPipes + unsigned(*id);
+    Holder token = numPipes + unsigned(id);
     return node.sync == SyncKind::GetToken
                ? path.receive(token, from, /*consumes=*/false)
                : path.signal(from, token);
@@ -258,16 +291,14 @@ void RaceChecker::synchronise(const Node &node, Path &path) {
     return fault(node, BadFlag, nullptr, {}, [] {
       return "expected a flag between two single pipes, found PIPE_ALL";
     });
-  if (!id || *id < 0 || *id >= numEventIds)
+  if (id < 0 || id >= numEventIds)
     return fault(node, BadFlag, nullptr, {}, [&] {
       return formatv("expected an event id from 0 to {0}, found {1}",
-                     numEventIds - 1,
-                     id ? std::to_string(*id) : "one that cannot be traced")
+                     numEventIds - 1, id)
           .str();
     });
 
-  Holder flag =
-      firstFlag + getPairIndex(from, to) * numEventIds + unsigned(*id);
+  Holder flag = firstFlag + getPairIndex(from, to) * numEventIds + unsigned(id);
   auto *place = llvm::partition_point(
       path.flags, [&](const auto &entry) { return entry.first < flag; });
   bool isSet = place != path.flags.end() && place->first == flag;

@@ -1,5 +1,4 @@
-//===- RaceChecker.h - What the chip demands of one op on one path -*- C++
-//-*-===//
+//===- RaceChecker.h - What the chip demands of an op -----------*- C++ -*-===//
 
 #ifndef PTO_SYNC_VERIFY_RACECHECKER_H
 #define PTO_SYNC_VERIFY_RACECHECKER_H
@@ -19,9 +18,13 @@ public:
 
   /// Notes who may have to wait for whom. Call it for all that a kernel runs.
   void survey(const Node &node);
-  void access(const Node &node, Path &path);
+  /// `places` has what the path knows of each access, for `PendingAccess`.
+  void access(const Node &node, Path &path,
+              ArrayRef<std::optional<int64_t>> places);
   /// A set, a wait, a barrier or a buffer token.
-  void synchronise(const Node &node, Path &path);
+  void synchronise(const Node &node, Path &path, int64_t id);
+  /// Notes something that could not be verified.
+  void skip(const Node &node, const Twine &what);
   /// Starts the next iteration of `loop`.
   void repeat(const Node &loop, Path &path);
   /// Ends `loop`, or a function, or goes back within a region of several
@@ -30,7 +33,9 @@ public:
   /// Ends a kernel.
   void finish(const Paths &paths);
 
-  /// Emits the faults in text order; fails if there are any.
+  bool hasFaults() const { return !faults.empty(); }
+  /// Emits the faults in text order, and what was skipped; fails if there are
+  /// faults.
   LogicalResult report(SyncRecord *record) const;
 
 private:
@@ -45,6 +50,8 @@ private:
     std::array<ArgumentSet, numMemories> reads = {}, writes = {};
   };
 
+  bool mayShareBytes(const PendingAccess &earlier, const Access &later,
+                     std::optional<int64_t> place);
   bool mayOverlap(const PendingAccess &earlier, const Access &later,
                   const Path &path);
   void checkLibraryFlags(const Node &node, const Path &path);
@@ -56,6 +63,7 @@ private:
   const Chip &chip;
   std::array<Interest, numPipes> interests;
   std::map<std::pair<unsigned, unsigned>, Fault> faults;
+  std::map<unsigned, Fault> skipped;
 };
 
 } // namespace mlir::pto::sync

@@ -2,6 +2,8 @@
 
 #include "Slice.h"
 
+#include "Evaluator.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "pto/Dialect/Attributes.h"
@@ -9,17 +11,9 @@
 #include "pto/Dialect/SyncInfo.h"
 #include "pto/Dialect/ValueFlow.h"
 
-#include <numeric>
-
 using namespace mlir;
 using namespace mlir::pto;
 using namespace mlir::pto::sync;
-
-static constexpr int64_t maxCommonPeriod = 48;
-
-static bool isArray(Value value) {
-  return isa<EventIdArrayType, LocalArrayType>(value.getType());
-}
 
 /// The arguments in a condition of the form `a < 0 || b < 0`; none for others.
 static ArgumentSet findSignTests(Value condition, unsigned depth = 0) {
@@ -39,21 +33,27 @@ static ArgumentSet findSignTests(Value condition, unsigned depth = 0) {
   return ArgumentSet(1) << argument.getArgNumber();
 }
 
-Slice::Slice(ModuleOp module, Hazards &hazards)
-    : hazards(hazards), chip(getChip(module)) {
+Slice::Slice(ModuleOp module, Hazards &hazards, Detail detail)
+    : hazards(hazards), chip(getChip(module)), detail(detail) {
   for (const FunctionFacts *facts : hazards.getFunctions()) {
     func::FuncOp function = facts->function;
-    for (Block &block : function.getBody())
-      if (Tally inner = tally(block);
-          inner.balance != 0 && !function.getBody().hasOneBlock())
-        for (Block &other : function.getBody())
-          markSelector(other.getTerminator());
+    Tally all;
+    for (Block &block : function.getBody()) {
+      Tally inner = tally(block);
+      all.balance += inner.balance;
+      all.isControlled |=
+          inner.isControlled ||
+          (inner.balance != 0 && !function.getBody().hasOneBlock());
+      all.synchronises |= inner.synchronises;
+      all.accesses |= inner.accesses;
+    }
+    if (all.isControlled || detail == Detail::Branches)
+      for (Block &block : function.getBody())
+        markSelector(block.getTerminator());
+    tallies[function] = all;
   }
-  while (!untraced.empty()) {
-    auto [value, isNumber] = untraced.pop_back_val();
-    trace(value, isNumber);
-  }
-  sampleBounds();
+  while (!untraced.empty())
+    trace(untraced.pop_back_val());
   for (const FunctionFacts *facts : hazards.getFunctions())
     functions.try_emplace(facts->function, *buildNode(facts->function));
 }
@@ -62,24 +62,21 @@ Slice::Slice(ModuleOp module, Hazards &hazards)
 // Control values
 //===----------------------------------------------------------------------===//
 
-void Slice::markControl(Value value, bool isNumber) {
-  if (getConstant(value) || !(value.getType().isIntOrIndex() || isArray(value)))
-    return;
-  isNumber &= !value.getType().isInteger(1);
-  auto [entry, isNew] = controls.try_emplace(value, isNumber);
-  if (isNew || (isNumber && !std::exchange(entry->second, true)))
-    untraced.emplace_back(value, isNumber);
+void Slice::markControl(Value value) {
+  if (value && !isa<FloatType>(value.getType()) &&
+      !hazards.getConstant(value) && controls.insert(value).second)
+    untraced.push_back(value);
 }
 
 /// Follows what chooses among the regions or successors of `op`.
 void Slice::markSelector(Operation *op) {
   if (auto loop = dyn_cast<scf::ForOp>(op))
-    markControl(loop.getInductionVar(), false);
+    markControl(loop.getInductionVar());
   else if (auto loop = dyn_cast<scf::WhileOp>(op))
-    markControl(loop.getConditionOp().getCondition(), false);
+    markControl(loop.getConditionOp().getCondition());
   else if (op->getNumOperands() != 0 &&
            (op->getNumRegions() != 0 || op->getNumSuccessors() > 1))
-    markControl(op->getOperand(0), false);
+    markControl(op->getOperand(0));
 }
 
 /// A branch or loop that leaves the flags as it found them needs no control
@@ -91,6 +88,8 @@ Slice::Tally Slice::tally(Block &block) {
       for (Block &arm : region) {
         Tally inner = tally(arm);
         if (inner.balance != 0 ||
+            (detail == Detail::Branches &&
+             (inner.synchronises || inner.accesses)) ||
             (inner.isControlled && !isa<LoopLikeOpInterface>(op)) ||
             (inner.synchronises && !inner.accesses)) {
           markSelector(&op);
@@ -99,19 +98,25 @@ Slice::Tally Slice::tally(Block &block) {
               markSelector(other.getTerminator());
           if (auto branch = dyn_cast<scf::IfOp>(op))
             if (ArgumentSet nonNegative =
-                    findSignTests(branch.getCondition())) {
+                    inner.balance == 0 && !inner.accesses
+                        ? findSignTests(branch.getCondition())
+                        : 0)
               signTests[branch.getCondition()] = nonNegative;
-              liveToEnd.insert(branch.getCondition());
-            }
         }
         sum.isControlled |= inner.balance != 0 || inner.isControlled;
         sum.synchronises |= inner.synchronises;
         sum.accesses |= inner.accesses;
       }
     }
-    if (func::FuncOp callee = hazards.getCallee(&op))
-      calls[callee].push_back(&op);
+    Tally called = tallies.lookup(hazards.getCallee(&op));
+    sum.balance += called.balance;
+    sum.isControlled |= called.isControlled;
+    sum.synchronises |= called.synchronises;
     const Effects *effects = hazards.getEffects(&op);
+    if (effects && detail >= Detail::Places)
+      for (const Access &access : effects->accesses)
+        if (!access.bytes->isFixed())
+          markControl(access.handle);
     sum.accesses |=
         effects && (!effects->accesses.empty() || effects->needsIdle);
     Instruction instruction(&op, chip);
@@ -119,8 +124,7 @@ Slice::Tally Slice::tally(Block &block) {
       continue;
     sum.synchronises = true;
     FlagInfo flag(instruction);
-    if (flag.dynamicId)
-      markControl(flag.dynamicId, true);
+    markControl(flag.dynamicId);
     if (instruction.sync() >= SyncKind::Barrier)
       continue;
     // Sets and waits of one flag cancel. Those of different flags do so only if
@@ -136,104 +140,49 @@ Slice::Tally Slice::tally(Block &block) {
   return sum;
 }
 
-Value Slice::getRepresentative(Value condition) const {
-  auto test = condition.getDefiningOp<arith::CmpIOp>();
-  return test ? comparisons.lookup_or({unsigned(test.getPredicate()),
-                                       test.getLhs(), test.getRhs()},
-                                      condition)
-              : condition;
-}
-
-void Slice::trace(Value value, bool isNumber) {
-  auto markAll = [&](auto &&values, bool areNumbers) {
+void Slice::trace(Value value) {
+  auto markAll = [&](auto &&values) {
     for (Value input : values)
-      markControl(input, areNumbers);
+      markControl(input);
   };
-  // Both outcomes of a test of signs are followed, whatever numbers are tried.
+  // A test of many signs has just two outcomes, if its parts are left aside.
   if (getNonNegative(value))
     return;
   Operation *op = value.getDefiningOp();
   Operation *owner = op ? op : value.getParentBlock()->getParentOp();
   if (isArray(value)) {
-    for (Operation *user : value.getUsers())
-      markAll(user->getOperands(), isNumber);
-    return;
+    for (Operation *user : value.getUsers()) {
+      markAll(user->getOperands());
+      if (func::FuncOp callee = hazards.getCallee(user);
+          callee && !callee.isExternal())
+        markAll(llvm::make_filter_range(callee.getArguments(), isArray));
+    }
+    return markAll(hazards.getHandles().getSources(value));
   }
   if (auto loop = dyn_cast<scf::ForOp>(owner);
-      loop && value == loop.getInductionVar())
-    return markAll(loop->getOperands().take_front(3), false);
-  if (op && isa<arith::ArithDialect>(op->getDialect())) {
-    std::optional<int64_t> modulus;
-    if (isa<arith::RemSIOp, arith::RemUIOp, arith::AndIOp>(op))
-      modulus = getConstant(op->getOperand(1));
-    if (modulus && *modulus > 0 && *modulus <= maxPeriod)
-      period = std::min(std::lcm(period, *modulus + isa<arith::AndIOp>(op)),
-                        maxCommonPeriod);
-    if (isa<arith::CmpIOp>(op))
-      for (Value operand : op->getOperands())
-        if (!getConstant(operand))
-          tested.insert(operand);
-    // Like tests of values that never change have the same outcome.
-    auto isStable = [&](Value input) {
-      return getConstant(input) ||
-             hazards.getDepth(input.getParentBlock()) == 0;
-    };
-    if (auto test = dyn_cast<arith::CmpIOp>(op);
-        test && llvm::all_of(op->getOperands(), isStable) &&
-        op->getParentOfType<func::FuncOp>().getBody().hasOneBlock())
-      if (Value first = comparisons
-                            .try_emplace({unsigned(test.getPredicate()),
-                                          test.getLhs(), test.getRhs()},
-                                         value)
-                            .first->second;
-          first != value)
-        liveToEnd.insert(first);
-    return markAll(op->getOperands(), isNumber);
-  }
-  if (op && op->getNumOperands() != 0 && isArray(op->getOperand(0)))
-    return markAll(op->getOperands(), isNumber);
+      loop && loop.getInductionVar() == value)
+    return markAll(owner->getOperands().take_front(3));
+  // Whether a loop runs at all may be what a test of its bound asks.
+  for (Operation *user : value.getUsers())
+    if (auto loop = dyn_cast<scf::ForOp>(user);
+        loop && detail >= Detail::Places && loop.getUpperBound() == value)
+      markSelector(loop);
 
-  SmallVector<Value> sources = getIncomingValues(value);
-  if (!sources.empty())
+  Handles &handles = hazards.getHandles();
+  if (std::optional<Allocation> made = handles.getAllocation(value))
+    return markControl(made->address);
+  if (std::optional<Derivation> step = handles.getDerivation(value))
+    for (const Derivation::Term &term : step->terms)
+      markControl(term.index);
+  if (auto view = dyn_cast_if_present<ViewLikeOpInterface>(op))
+    return markControl(view.getViewSource());
+  if (op && (isScalarOp(op) || isa<UnrealizedConversionCastOp>(op) ||
+             (isa<SpecOpInterface>(op) && op->getNumOperands() &&
+              isArray(op->getOperand(0)))))
+    return markAll(op->getOperands());
+  if (!getIncomingValues(value).empty())
     markSelector(owner);
-  else if (!op)
-    for (Operation *call : calls.lookup(owner))
-      sources.push_back(
-          call->getOperand(cast<BlockArgument>(value).getArgNumber()));
-  markAll(sources, isNumber);
-  if (sources.empty() && isNumber)
-    samples[value] = {0, 1};
-}
-
-/// A loop that controls is tried with each trip count up to two whole periods.
-void Slice::sampleBounds() {
-  for (auto [value, isNumber] : controls) {
-    // So is a loop whose bound is tested, as when it is drained only if it ran.
-    if (isTested(value) && !scf::getForInductionVarOwner(value))
-      for (Operation *user : value.getUsers())
-        if (auto loop = dyn_cast<scf::ForOp>(user);
-            loop && loop.getUpperBound() == value)
-          if (std::optional<int64_t> first = getConstant(loop.getLowerBound()))
-            samples.try_emplace(
-                value,
-                SmallVector<int64_t>{*first, int64_t(uint64_t(*first) + 1),
-                                     llvm::maxIntN(31)});
-    scf::ForOp loop = scf::getForInductionVarOwner(value);
-    if (!loop)
-      continue;
-    int64_t first = getConstant(loop.getLowerBound()).value_or(0);
-    int64_t step = getConstant(loop.getStep()).value_or(1);
-    samples.try_emplace(loop.getLowerBound(), SmallVector<int64_t>{0, 1});
-    samples[loop.getStep()] = {step};
-    SmallVector<int64_t> &ends = samples[loop.getUpperBound()] = {};
-    for (uint64_t trips = 0; trips <= uint64_t(2 * period + 2); ++trips)
-      ends.push_back(int64_t(first + trips * step));
-  }
-}
-
-ArrayRef<int64_t> Slice::getSamples(Value value) const {
-  auto found = samples.find(value);
-  return found == samples.end() ? ArrayRef<int64_t>() : found->second;
+  markAll(handles.getSources(value));
 }
 
 //===----------------------------------------------------------------------===//
@@ -244,8 +193,7 @@ ArrayRef<int64_t> Slice::getSamples(Value value) const {
 void Slice::noteExpiry(SliceBlock &body) {
   Block *block = body.block;
   auto note = [&](Value value) {
-    if (!controlsFlags(value) || scf::getForInductionVarOwner(value) ||
-        isLiveToEnd(value))
+    if (!controlsFlags(value))
       return;
     Operation *last = value.getDefiningOp();
     for (Operation *user : value.getUsers()) {
@@ -271,10 +219,10 @@ std::optional<Node> Slice::buildNode(Operation *op) {
   Node node = {op, numNodes++, 0, hazards.getEffects(op)};
   auto isControl = [&](Value value) { return controlsFlags(value); };
   node.controlsFlags =
-      !controls.empty() &&
-      (llvm::any_of(op->getResults(), isControl) ||
-       (op->getNumOperands() != 0 && isArray(op->getOperand(0)) &&
-        controlsFlags(op->getOperand(0))));
+      !controls.empty() && (llvm::any_of(op->getResults(), isControl) ||
+                            llvm::any_of(op->getOperands(), [&](Value operand) {
+                              return isArray(operand) && isControl(operand);
+                            }));
   if (Instruction instruction(op, chip);
       instruction && isLocalSync(instruction.sync()))
     node.sync = instruction.sync();

@@ -28,7 +28,7 @@ struct Node {
   unsigned number, end;
   const Effects *effects = nullptr;
   SyncKind sync = SyncKind::None;
-  /// Whether it computes or stores a control values.
+  /// Whether it computes or stores a control value.
   bool controlsFlags = false;
   /// By region.
   SmallVector<SmallVector<SliceBlock, 1>, 0> regions = {};
@@ -36,9 +36,20 @@ struct Node {
   SmallVector<Value, 0> expiring = {};
 };
 
+/// What a slice follows. Each finds fewer faults that cannot happen, and costs
+/// more.
+enum class Detail : uint8_t {
+  /// The integers that decide which flags are set.
+  Flags,
+  /// Also where each access lies.
+  Places,
+  /// Also every branch and loop around an access.
+  Branches
+};
+
 class Slice {
 public:
-  Slice(ModuleOp module, Hazards &hazards);
+  Slice(ModuleOp module, Hazards &hazards, Detail detail);
 
   const Node &getNode(func::FuncOp function) const {
     return functions.at(function);
@@ -46,22 +57,10 @@ public:
 
   /// Whether `value` decides an event id, or if a flag or barrier is reached.
   bool controlsFlags(Value value) const { return controls.contains(value); }
-  /// The first of the comparisons that are spelled like `condition`.
-  Value getRepresentative(Value condition) const;
-  /// Whether the outcome of `condition` stays of interest to the end.
-  bool isLiveToEnd(Value condition) const {
-    return liveToEnd.contains(condition);
-  }
-  /// Whether a comparison that controls has `value` as an operand.
-  bool isTested(Value value) const { return tested.contains(value); }
-  /// The numbers to try for a control values that cannot be computed.
-  ArrayRef<int64_t> getSamples(Value value) const;
   /// The arguments that are not negative if `condition` is false.
   ArgumentSet getNonNegative(Value condition) const {
     return signTests.lookup(condition);
   }
-  /// After this many iterations, every event id comes round again.
-  int64_t getPeriod() const { return period; }
 
 private:
   /// The flags that a block sets more often than it awaits them, as one sum.
@@ -70,25 +69,21 @@ private:
     bool synchronises = false, accesses = false, isControlled = false;
   };
   Tally tally(Block &block);
-  void markControl(Value value, bool isNumber);
+  void markControl(Value value);
   void markSelector(Operation *op);
-  void trace(Value value, bool isNumber);
-  void sampleBounds();
+  void trace(Value value);
   std::optional<Node> buildNode(Operation *op);
   void noteExpiry(SliceBlock &body);
 
   Hazards &hazards;
   const Chip &chip;
-  /// Whether each needs a number, and not just the outcome of a test.
-  llvm::MapVector<Value, bool> controls;
-  SmallVector<std::pair<Value, bool>> untraced;
-  DenseMap<Operation *, SmallVector<Operation *, 1>> calls;
-  DenseMap<Value, SmallVector<int64_t>> samples;
-  DenseMap<std::tuple<unsigned, Value, Value>, Value> comparisons;
+  Detail detail;
+  DenseSet<Value> controls;
+  SmallVector<Value> untraced;
   DenseMap<Value, ArgumentSet> signTests;
-  DenseSet<Value> liveToEnd, tested;
+  /// What each function's body does, with the functions that it calls.
+  DenseMap<Operation *, Tally> tallies;
   DenseMap<Operation *, Node> functions;
-  int64_t period = 2;
   unsigned numNodes = 0;
 };
 

@@ -32,7 +32,12 @@ ReserveBufferOp findReservation(Value address, SymbolTableCollection &symbols);
 
 /// Matches the two ends of each pipe, checks them against each other, and sets
 /// their `flag_base` and `nosplit`.
-LogicalResult pairFifos(ModuleOp module, ArrayRef<FifoEnd> ends);
+LogicalResult pairFifos(ModuleOp module, ArrayRef<FifoEnd> ends, bool isStrict);
+
+/// Checks the sizes and the counts of what passes through one pipe. Faults are
+/// warnings unless `isStrict`.
+LogicalResult checkTraffic(ArrayRef<const FifoEnd *> ends, bool isStrict,
+                           Handles &handles);
 
 /// Checks the ends of one pipe that converts what it pushes, and sets its scale
 /// anew before each push.

@@ -266,7 +266,7 @@ static LogicalResult checkEnd(const FifoEnd &end) {
   }));
 }
 
-LogicalResult pto::normalisePipes(ModuleOp module) {
+LogicalResult pto::normalisePipes(ModuleOp module, bool isStrict) {
   SmallVector<FifoEnd, 0> ends;
   for (auto function : getCalleesFirst(module))
     if (failed(expand(function, getChip(module), ends)))
@@ -274,5 +274,5 @@ LogicalResult pto::normalisePipes(ModuleOp module) {
   for (const FifoEnd &end : ends)
     if (failed(checkEnd(end)))
       return failure();
-  return ends.empty() ? success() : pairFifos(module, ends);
+  return ends.empty() ? success() : pairFifos(module, ends, isStrict);
 }

@@ -76,6 +76,11 @@ static FailureOr<Type> checkTiles(ArrayRef<const FifoEnd *> ends,
            << (conversion->to == Element::I8 ? "explicitly signed " : "")
            << getInfo(conversion->to).spelling << " that " << mode
            << " gives, found " << received;
+  if (!conversion && getElement(received) != Element::F32 &&
+      getElement(received) != Element::I32)
+    return pops.front()->emitOpError("expects the f32 or i32 of an accumulator "
+                                     "without a conversion, found ")
+           << received;
   Element sent = conversion ? conversion->from
                             : getElement(received).value_or(Element::F32);
   for (const Instruction &push : getAll(ends, SyncKind::Push))

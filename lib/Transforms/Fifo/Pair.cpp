@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "pto/Dialect/Attributes.h"
+#include "pto/Dialect/Handles.h"
 #include "pto/Dialect/ScalarOps.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -162,7 +163,8 @@ static LogicalResult assignFlags(const Fifo &fifo,
   return success();
 }
 
-LogicalResult pto::pairFifos(ModuleOp module, ArrayRef<FifoEnd> ends) {
+LogicalResult pto::pairFifos(ModuleOp module, ArrayRef<FifoEnd> ends,
+                             bool isStrict) {
   FailureOr<SmallVector<Fifo>> fifos = findFifos(module, ends);
   if (failed(fifos))
     return failure();
@@ -182,9 +184,11 @@ LogicalResult pto::pairFifos(ModuleOp module, ArrayRef<FifoEnd> ends) {
     return getRank(a) < getRank(b);
   });
   DenseMap<Operation *, unsigned> used;
+  Handles handles(getChip(module));
   for (const Fifo &fifo : *fifos)
     if (failed(checkAgreement(fifo)) || failed(settleSplitting(fifo)) ||
-        failed(assignFlags(fifo, used)) || failed(prepareFixpipe(fifo)))
+        failed(assignFlags(fifo, used)) || failed(prepareFixpipe(fifo)) ||
+        failed(checkTraffic(fifo, isStrict, handles)))
       return failure();
   return success();
 }

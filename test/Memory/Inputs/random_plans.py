@@ -1,16 +1,18 @@
 """Checks the plans of random programs by running them.
 
-usage: random_plans.py COUNT
-
 Each program runs on two memories at once: one where every tile has bytes of
 its own, and one with the planned addresses. A plan is right if every read of
 written data finds the same write in both. Nothing here computes a live range.
 """
 
+import pathlib
 import random
 import re
-import subprocess
 import sys
+
+sys.path.append(str(pathlib.Path(__file__).parents[2] / "Inputs"))
+
+import seeds  # noqa: E402
 
 CELL = 4096  # Bytes in four rows, the unit of every size and window here.
 CAPACITY = 192 * 1024
@@ -274,30 +276,29 @@ def binding(names, values):
     return ", ".join(f"{name} = {value}" for name, value in zip(names, values))
 
 
-def check(seed):
-    """Returns the reads that were checked in a plan that reuses bytes, and its double buffers."""
+def check(seed, counts):
     program = Program(random.Random(seed))
-    text = "\n".join(program.lines)
-    command = ["ptoas", "-", "--print-memory-plan", "--enable-insert-sync"]
-    done = subprocess.run(command, input=text, capture_output=True, text=True)
+    text, flags = "\n".join(program.lines), ["--print-memory-plan", "--enable-insert-sync"]
+    done = seeds.ptoas(text, flags)
     if done.returncode == 1 and "memory overflows" in done.stderr:
-        return 0, 0
+        return
+    if done.returncode:
+        raise seeds.Failure(done.stderr, text, flags)
+    rows = re.findall(r"^  (%\w+) +vec +(\d+) +(\d+)", done.stderr, re.M)
+    addresses = {name: int(address) for name, address, _ in rows}
+    slots = re.findall(r"TASSIGN\((\w+), (\w+)_slot \* (\d+)", done.stdout)
+    doubled = {f"%{name}": (f"%{counter}", int(stride)) for name, counter, stride in slots}
+    machine = Machine(addresses, doubled, random.Random(seed))
     try:
-        assert done.returncode == 0, done.stderr
-        rows = re.findall(r"^  (%\w+) +vec +(\d+) +(\d+)", done.stderr, re.M)
-        addresses = {name: int(address) for name, address, _ in rows}
-        slots = re.findall(r"TASSIGN\((\w+), (\w+)_slot \* (\d+)", done.stdout)
-        doubled = {f"%{name}": (f"%{counter}", int(stride)) for name, counter, stride in slots}
-        machine = Machine(addresses, doubled, random.Random(seed))
         for _ in range(8):
             machine.run(program.main)
-    except AssertionError:
-        print(f"seed {seed}", text, done.stderr, sep="\n", file=sys.stderr)
-        raise
+    except AssertionError as error:
+        raise seeds.Failure(f"{error}\n{done.stderr}", text, flags) from error
     reuses = sum(int(size) for _, _, size in rows) > CAPACITY
-    return machine.checked * reuses, len(doubled)
+    counts["checked plans that reuse bytes"] += reuses and machine.checked > 0
+    counts["double buffers"] += len(doubled)
 
 
-reads, doubles = zip(*(check(seed) for seed in range(int(sys.argv[1]))))
-print(f"{sum(map(bool, reads))} plans reuse bytes, {sum(reads)} reads, {sum(doubles)} doubled")
-assert 2 * sum(map(bool, reads)) > len(reads) and sum(doubles) >= 5
+if __name__ == "__main__":
+    least = {"checked plans that reuse bytes": 0.5, "double buffers": 0.03}
+    seeds.run(check, seeds.make_parser(__doc__).parse_args(), least)

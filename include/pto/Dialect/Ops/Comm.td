@@ -10,7 +10,12 @@ class StaticShape<list<string> views> : Each<views, "hasStaticShape($_)", "to ha
 class HasElements<list<string> views> : Each<views, "staticElements($_) > 0", "to have elements">;
 def SameExtents : All<[SameElement<"dst", ["src"]>, Expect<"sameShape(dst, src)", "dst and src to have one shape">]>;
 class Stages<string data, list<string> tiles> : All<[
-    InMemory<tiles, ["Vec"]>, SameElement<data, tiles>, NotEmpty<tiles>, SameType<"ping", ["pong"]>]>;
+    InMemory<tiles, ["Vec"]>, SameElement<data, tiles>, NotEmpty<tiles>, SameType<"ping", ["pong"]>,
+    // Each row that is moved has the valid columns of the tile.
+    Where<"isND(ping) && stored(ping)->validCols > 0", "", [Limit<"give it the columns of " # data, [
+        Expect<"staticCols(" # data # ") % stored(ping)->validCols == 0 || (hasDynamicCols(ping) && (staticCols(" # data #
+                   ") > stored(ping)->validCols || staticRows(" # data # ") > mostRows(stored(ping))))",
+               "the valid columns of ping to divide those of " # data>]>]>]>;
 class Flat<string view> : All<[StaticShape<[view]>, HasElements<[view]>,
                                Expect<"staticRows(" # view # ") == 1", view # " to be one row">]>;
 def IsSignal : All<[OneOf<["signal"], [eI32]>, StaticShape<["signal"]>, HasElements<["signal"]>]>;
@@ -19,7 +24,7 @@ def IsSignal : All<[OneOf<["signal"], [eI32]>, StaticShape<["signal"]>, HasEleme
 class StagedOp<string name, string text> : PTO_Op<"comm." # name, text> {
   let pipes = "MTE2, MTE3";
   let ownFlags = [When<"true", "bothWays(MTE2, MTE3)">];
-  let ownEventIds = 2;
+  let ownEventIds = "0b11";
   let keepsLayout = true;
 }
 
@@ -66,7 +71,8 @@ def TReduceOp : CollectiveOp<"treduce", "Reduces the members' data at the root."
   let attrs = [Required<Number<"root">>, Required<Choice<"reduceOp", ReduceMode>>];
   let pipes = "MTE2, V, MTE3";
   let ownFlags = [When<"true", "bothWays(MTE2, MTE3) | bothWays(MTE2, V) | flag(V, MTE3)">];
-  let rules = [Stages<"dst", ["acc"]>, Warn<[SameType<"ping", ["acc"]>]>];
+  let ownEventIds = "pong ? 0b111 : 0b11";
+  let rules = [Stages<"dst", ["acc"]>, Warn<[SameType<"ping", ["acc"]>, OneOf<["dst"], Basic>]>];
   let example = "$op$lists {root = 0, reduceOp = #pto<reduce_op sum>}";
 }
 
@@ -109,6 +115,9 @@ def Session : TypeOf<"AsyncSessionType", "a session"> { let sample = "!pto.async
 def Event : TypeOf<"AsyncEventType", "an event"> { let sample = "!pto.async_event"; }
 def Context : TypeOf<"PrefetchContextType", "a prefetch context"> { let sample = "!pto.prefetch_async_context"; }
 
+// A request goes to the DMA engine through a staging tile.
+def PostsRequest : When<"true", "flag(MTE3, MTE2)">;
+
 def BuildAsyncSessionOp : PTO_Op<"comm.build_async_session", "Opens a DMA session."> {
   let operands = [Param<"staging", Tile, "Scratch">, Param<"workspace", Pointer>];
   let attrs = [Number<"sync_id", "0">, Number<"block_bytes", "1048576">,
@@ -117,6 +126,8 @@ def BuildAsyncSessionOp : PTO_Op<"comm.build_async_session", "Opens a DMA sessio
   let results = (outs Session:$result);
   let pipes = "S";
   let holdsAddresses = true;
+  let ownFlags = [PostsRequest];
+  let ownEventIds = "1U << (sync_id.value() & 7)";
   let call = "{};comm::BuildAsyncSession<comm::DmaEngine::SDMA>($staging, "
              "(__gm__ uint8_t*) $workspace, $result, $sync_id, "
              "comm::sdma::SdmaBaseConfig{$block_bytes, $comm_block_offset, $queue_num}, "
@@ -132,12 +143,18 @@ class AsyncCopyOp<string name, string text> : PTO_Op<"comm." # name, text> {
   let results = (outs Event:$result);
   let pipes = "S";
   let sync = "Publish";
+  let ownFlags = [PostsRequest];
+  let ownEventIds = "getSessionIds(op, session)";
   let call = "comm::" # !toupper(name) # "<comm::DmaEngine::SDMA>($dst, $src, $session)";
   let rules = [SameExtents, Flat<"src">];
   let sample = ["dst: 256xf32", "src: 256xf32"];
   let example = "%event = $op$lists -> !pto.async_event";
 }
-def TPutAsyncOp : AsyncCopyOp<"tput_async", "Starts a write to another device.">;
+def TPutAsyncOp : AsyncCopyOp<"tput_async", "Starts a write to another device."> {
+  // A5 has no engine for this, and copies through the staging tile.
+  let pipesWhen = [When<"a5", "S, MTE2, MTE3">];
+  let ownFlags = [PostsRequest, When<"a5", "flag(MTE2, MTE3)">];
+}
 def TGetAsyncOp : AsyncCopyOp<"tget_async", "Starts a read from another device.">;
 
 class EventOp<string method, string text> : PTO_Op<"comm." # !tolower(method) # "_async_event", text> {
@@ -172,6 +189,8 @@ def TPrefetchAsyncOp : PTO_Op<"tprefetch_async", "Starts to bring global memory 
   let operands = [Param<"src", View>, Param<"state", Context>];
   let results = (outs Event:$result);
   let call = "TPREFETCH_ASYNC($src, $state)";
+  let ownFlags = [PostsRequest];
+  let fixedScratchBytes = 256;
   let rules = [Flat<"src">];
   let sample = ["src: 256xf32"];
   let example = "%event = $op$lists -> !pto.async_event";

@@ -13,7 +13,14 @@ def TCvtOp : VectorOp<"tcvt", "Converts each element to another type.",
                  "(holds(src, {F16}) && holds(dst, {I8})))";
   let operands = [In<"src">, TmpOnA3, Out<>];
   let attrs = [Choice<"rmode", RoundMode, "RINT">, Saturation];
-  let walksInOrder = true;
+  // A3 converts the whole repeats of all rows, and then their tails.
+  let walksInOrder = "dst->rows == 1 || dst->cols % std::min(perRepeat(src), perRepeat(dst)) == 0 || "
+                     "dst->cols < std::min(perRepeat(src), perRepeat(dst))";
+  let adaptations = [Adapt<"dst", "Compact", "isFp4(dst.elementType()) && stored(dst).hasGaps",
+                           "clears 4-bit results in one run, whatever their pitch">] #
+                    AdaptEach<["src", "dst"], "Transposed",
+                              "isDN(src) && isDN(dst) && mostRows(dst) > 1 && packing(src) == packing(dst) && (a3 || !hasStaticValid(dst))",
+                              "takes column-major tiles for row-major ones">.all;
   let apart = ["src"];
   let typed = "src";
   let a3 = Bytes # [eI16, eI32, eI64] # AllFloats;
@@ -31,7 +38,7 @@ def TCvtOp : VectorOp<"tcvt", "Converts each element to another type.",
             Converts<[eF32], [eI16, eI32, eI64] # AllFloats # Fp8>,
             Converts<Fp8, [eF32]>, Converts<[eF4E1M2], [eBF16]>,
             Converts<[eF4E2M1], [eBF16, eF8E4M3]>]>,
-      SameRows<"src", ["dst"]>,
+      SameRows<"src", ["dst"]>, ByColumns<["src", "dst"]>.rule,
       Expect<"src->validCols * packing(src) == dst->validCols * packing(dst)",
              "src and dst to have as many valid values in a row">,
       Where<wraps # " && hasStaticValid(src)", "to wrap around on a3",
@@ -51,6 +58,8 @@ def TQuantOp : VectorOp<"tquant", "Quantises floats to 8-bit integers.",
   let formerOrder = ["src", "fp", "offset", "dst", "tmp"];
   let attrs = [Required<Choice<"quant_type", QuantMode>>];
   let apart = ["src", "fp", "offset"];
+  let adaptations = [Adapt<"src", "Copy", "a3 && stored(src).hasGaps", "on a3 overwrites the neighbours of a window that it reads">,
+                     Adapt<"src", "CopyIfLive", "a3", "on a3 destroys src">];
   let callWhen = [When<"offset", "TQUANT<$quant_type>($dst, $src, $fp, $tmp, &$offset)">];
   let a3 = Bytes;
   let a5 = Bytes;
@@ -60,7 +69,10 @@ def TQuantOp : VectorOp<"tquant", "Quantises floats to 8-bit integers.",
       OneOf<["src", "fp"], [eF32]>, SameValid<"dst", ["src"]>, SameElement<"fp", ["offset"]>,
       OnA3<[RowMajor<["src", "dst", "tmp"]>, LaidOut<["fp", "offset"], ["DN"]>,
             SameRows<"dst", ["fp", "offset"]>, ValidCols<["fp", "offset"], "1", "one valid column">,
-            SameElement<"src", ["tmp"]>, Capacity<"src->validRows * src->cols * 4", "src">]>,
+            SameElement<"src", ["tmp"]>, Capacity<"src->validRows * src->cols * 4", "src">,
+            Limit<"give it 8 rows", [Capacity<"roundUp(stored(src)->validRows, 8) * blockBytes", "a block per row, in eights">]>]>,
+      OnA5<[Limit<"reshape them", [RowMajor<["src", "dst"]>,
+            Each<["fp", "offset"], "!$_->isRowMajor() || $_->rows == 1", "to be a column-major column, or one row">]>]>,
       Warn<[SameType<"fp", ["offset"]>,
             Form<"holds(dst, {U8}) == bool(offset)", "dst to hold ui8 with an offset, and i8 without">]>];
   // It first holds the scales, spread over a block each.
@@ -79,7 +91,9 @@ def TDequantOp : VectorOp<"tdequant", "Computes (src - offset) * scale, with one
   let a3 = [eI8, eI16];
   let a5 = a3;
   let rules = [OneOf<["scale", "offset", "dst"], [eF32]>, RowMajor<["src", "dst"]>, SameValid<"dst", ["src"]>,
-               SameRows<"dst", ["scale", "offset"]>, Warn<[SameType<"scale", ["offset"]>]>];
+               SameRows<"dst", ["scale", "offset"]>, Warn<[SameType<"scale", ["offset"]>]>,
+               OnA5<[Where<"stored(dst)->validCols > 64", "above 64 valid columns", [Limit<"pad the rows of dst", [
+                   Expect<"dst->cols >= roundUp(stored(dst)->validCols, 64)", "each row of dst to have room for a multiple of 64">]>]>]>];
   let sample = ["scale: vec, 32x8xf32", "offset: vec, 32x8xf32", "dst: vec, 32x64xf32"];
 }
 
@@ -126,6 +140,8 @@ def GroupsAlongRows : Where<"!grpAxis", "along axis1", [
     Where<"exp->rows == 1", "with one row of exp", [
         Groups<perGroup, "1", groupCount, "one valid row with an element per 32 of src">,
         Expect<"src->validCols == src->cols", "src to have no gaps">,
+        Limit<"quantise a few rows at a time", [Expect<"width(src) == 4 || src->validRows * src->cols % 4096 != 0",
+                                                       "a 16-bit source not to have a multiple of 4096 elements">]>,
         Missing<"quantScaleAlg && !holds(src, {F32})", "16-bit source for the nv algorithm">,
         AtLeast<"scaling->cols", "mxScalingCols(src)", "the columns of scaling to cover whole vectors">]>]>;
 
@@ -141,6 +157,7 @@ def TQuantMxOp : PTO_Op<"tquant.mx", "Quantises to an MX format, with one expone
   let a3 = [];
   let pipes = "V";
   let apart = ["src", "dst", "exp", "max", "scaling", "exp_zz"];
+  let adaptations = [Adapt<"src", "Copy", "width(src) == 2 && stored(src).hasGaps", "clears the neighbours of a 16-bit window that it reads">];
   let callWhen = [
       When<"exp_zz", "TQUANT<$quant_type, $storeMode>($dst, $src, &$exp, &$max, &$scaling, &$exp_zz)">,
       MxCall<"quant_type == \"MXFP8\" && quantScaleAlg", "NvMxFp8E4M3">,

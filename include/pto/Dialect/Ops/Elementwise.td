@@ -7,7 +7,8 @@ class Precision<Enum enumeration> : Choice<"precisionType", enumeration, "defaul
 class UnaryOp<string name, string text> : VectorOp<name, text, "($dst, $src)"> {
   let operands = [In<"src">, Out<>];
   let familyRules = [Alike<["src"]>];
-  let walksInOrder = true;
+  let walksInOrder = "true";
+  let adaptations = [WidePitch<"src">];
   let a3 = Floats;
   let a5 = Floats;
 }
@@ -21,7 +22,10 @@ def TAbsOp : UnaryOp<"tabs", "Takes the absolute value of each element."> {
 def TNegOp : UnaryOp<"tneg", "Negates each element."> {
   let a3 = Basic;
   let a5 = Numbers # Longs;
-  let familyRules = [SameElement<"dst", ["src"]>, SameValid<"dst", ["src"]>, Unimplemented<Bytes>];
+  let familyRules = [SameElement<"dst", ["src"]>, SameValid<"dst", ["src"]>, Unimplemented<Bytes>,
+                     ByColumns<["src", "dst"]>.rule, LongLimit<"dst">];
+  let adaptations = [WidePitch<"src">] # ByColumns<["src", "dst"]>.adaptations;
+  let walksInOrder = scalarOpWalks;
 }
 def TNotOp : UnaryOp<"tnot", "Inverts the bits of each element."> {
   let a3 = Integers;
@@ -36,6 +40,9 @@ def TLogOp : PreciseUnaryOp<"tlog", "Takes natural logarithms.", LogPrecision>;
 def TSqrtOp : PreciseUnaryOp<"tsqrt", "Takes square roots.", SqrtPrecision>;
 def TRecipOp : PreciseUnaryOp<"trecip", "Takes reciprocals.", RecipPrecision> {
   let apart = ["src"];
+  let adaptations = [Adapt<"src", "Copy", "a3 && mayOverlap(dst, src)", "on a3 fills dst before it reads src">,
+                     WidePitch<"src">];
+  let walksInOrder = scalarOpWalks;
 }
 def TRsqrtOp : PreciseUnaryOp<"trsqrt", "Takes reciprocal square roots.", RsqrtPrecision> {
   let operands = [In<"src">, Out<>, Tmp];
@@ -48,8 +55,10 @@ def TRsqrtOp : PreciseUnaryOp<"trsqrt", "Takes reciprocal square roots.", RsqrtP
 
 class BinaryOp<string name, string text> : VectorOp<name, text, "($dst, $src0, $src1)"> {
   let operands = [In<"src0">, In<"src1">, Out<>];
-  let familyRules = [Alike<["src0", "src1"]>];
-  let walksInOrder = true;
+  let familyRules = [Alike<["src0", "src1"]>, OnA5<[Holding<"dst", Longs, [Limit<"give dst room for 32 more", [
+      Expect<"stored(dst)->validCols <= 32 || stored(dst)->validCols % 32 == 0",
+             "dst to have at most 32 valid columns, or a multiple of 32">]>]>]>];
+  let walksInOrder = "true";
   let a3 = Basic;
   let a5 = Numbers # Longs;
 }
@@ -69,11 +78,26 @@ def TShlOp : BinaryOp<"tshl", "Shifts each element left by its counterpart.">;
 def TShrOp : BinaryOp<"tshr", "Shifts each element right by its counterpart.">;
 }
 
+class Narrower<string tile, string other> {
+  code test = "a3 && (stored(" # tile # ")->validCols < 0 || stored(" # tile # ")->validCols < mostCols(stored(" #
+              other # ")))";
+  // Without a constant to go by, a source that is dst is taken to be the wider one.
+  Adapt copy = Adapt<tile, "Copy", test # " && stored(" # tile # ")->validCols >= 0 && stored(" # other #
+                                       ")->validCols >= 0 && mayOverlap(dst, " # tile # ")",
+                     "on a3 copies the wider source to dst before it reads the other">;
+}
 class PartialOp<string name, string verb>
     : BinaryOp<name, verb # " where both tiles are valid, and copies elsewhere."> {
   let familyRules = [SameElement<"dst", ["src0", "src1"]>, OnA3<[RowMajor<["src0", "src1", "dst"]>]>,
-                     CoversParts];
-  let walksInOrder = false;
+                     CoversParts, LongLimit<"dst">];
+  let walksInOrder = "false";
+  let apartWhen = [When<Narrower<"src0", "src1">.test, "src0">, When<Narrower<"src1", "src0">.test, "src1">];
+  let adaptations = [
+      Narrower<"src0", "src1">.copy, Narrower<"src1", "src0">.copy,
+      Adapt<"dst", "Compact", "a3 && stored(dst).hasGaps && "
+                              "(stored(src0)->cols == stored(dst)->cols || stored(src1)->cols == stored(dst)->cols)",
+            "on a3 copies whole rows between windows of one pitch">] #
+      ByColumns<["src0", "src1", "dst"], "true">.adaptations;
 }
 def TPartAddOp : PartialOp<"tpartadd", "Adds">;
 def TPartMulOp : PartialOp<"tpartmul", "Multiplies"> {
@@ -87,6 +111,7 @@ def TDivOp : BinaryOp<"tdiv", "Divides one tile by another."> {
   let call = "TDIV<$precisionType>($dst, $src0, $src1)";
   let a3 = Floats;
   let a5 = Shorts # Words # Longs # Floats;
+  let rules = [LongLimit<"dst">];
 }
 def TFmodOp : BinaryOp<"tfmod", "Takes remainders with the dividend's sign."> {
   let attrs = [Precision<FmodPrecision>];
@@ -124,26 +149,34 @@ def TPReluOp : BinaryScratchOp<"tprelu", "Scales negative elements by a tile of 
 def TRemOp : BinaryScratchOp<"trem", "Takes remainders with the divisor's sign."> {
   let attrs = [Precision<RemPrecision>];
   let call = "TREM<$precisionType>($dst, $src0, $src1, $tmp)";
-  // A3 turns integer sources into floats and back where they lie.
+  // A3 turns integer sources into floats where they lie, and only the dividend back.
+  let adaptations = [
+      Adapt<"src1", "Copy", "a3 && holds(dst, {I32}) && mayOverlap(src0, src1)", "on a3 converts i32 sources twice if they are one tile">,
+      Adapt<"src1", "CopyIfLive", "a3 && holds(dst, {I32})", "on a3 leaves an i32 divisor as floats">];
   let operands = [In<"src0", Tile, BorrowedOnA3>, In<"src1", Tile, BorrowedOnA3>, TmpOnA3, Out<>];
   let a3 = [eI32, eF32];
   let a5 = Shorts # Words # Longs # Floats;
   let rules = [OnA3<[
       SameElement<"dst", ["tmp"]>,
       Capacity<"dst->cols * 4 + ceilDiv(dst->cols, 64) * 8", "a row of dst and its bit mask">,
-      Warn<[Disjoint<"dst", ["src0", "src1", "tmp"]>]>]>];
-  let scratch = "a3 ? scratchTile(dst, 2, roundUp(dst->cols, perRepeat(dst))) : scratchBlock(dst)";
+      Limit<"give it two rows of dst, in whole repeats", [Capacity<
+          "4 * stored(dst)->cols + (holds(dst, {I32}) ? 4 * mostCols(stored(dst)) : repeatBytes)",
+          "a row of dst and what follows it">]>,
+      Warn<[Disjoint<"dst", ["src0", "src1", "tmp"]>]>]>, LongLimit<"dst">];
+  let scratch = "a3 ? scratchTile(dst, 2, roundUp(stored(dst)->cols, perRepeat(dst))) : scratchBlock(dst)";
 }
 def TPowOp : PowerOp<"tpow", "Raises each element to its counterpart.",
                      [In<"src0">, In<"src1">], ["src0", "src1"]>;
 
 class TernaryOp<string name, string text, string callee>
     : CarryOp<name, text, callee, "src1", "src2", ["src0", "src1", "src2"],
-              TwoCalls<"sharesAddress(dst, src2) && overlap(dst, src1)",
+              TwoCalls<"mayOverlap(dst, src2) && mayOverlap(dst, src1)",
                        callee # "($dst, $src2, $src1)", "TADD($dst, $dst, $src0)">.calls> {
   let operands = [In<"src0">, In<"src1">, In<"src2">, Out<>];
   let rules = [Expect<"!overlap(dst, src0) || !overlap(dst, src1) || !overlap(dst, src2)",
                       "one source apart from dst">];
+  let adaptations = [Adapt<"src2", "Copy", "mayOverlap(dst, src0) && mayOverlap(dst, src1) && mayOverlap(dst, src2)",
+                           "takes two calls, of which the second needs a source apart from dst">];
 }
 def TAddCOp : TernaryOp<"taddc", "Computes src0 + src1 + src2.", "TADD">;
 def TSubCOp : TernaryOp<"tsubc", "Computes src0 - src1 + src2.", "TSUB">;
@@ -152,6 +185,9 @@ class FusedOp<string name, string text, code role = "ReadWrite"> : BinaryOp<name
   let operands = [In<"src0">, In<"src1">, Out<"dst", Tile, role>];
   let a3 = Floats;
   let a5 = Floats;
+  let adaptations = !if(!eq(role, "Write"), [], [Adapt<
+      "dst", "TwoRows", "a5 && (dst->validCols == stored(dst)->cols || stored(dst)->rows == 1)",
+      "on a5 skips every other vector of tiles that are one run">]);
 }
 def TFusedMulAddOp : FusedOp<"tfusedmuladd", "Computes src0 * dst + src1."> {
   let call = "$&TMADD($dst, $src0, $src1)";

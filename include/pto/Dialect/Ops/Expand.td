@@ -3,7 +3,7 @@
 include "pto/Dialect/Families.td"
 
 let operands = [In<"src">, Out<>], apart = ["src"], a3 = Numbers, a5 = Numbers # Longs,
-    familyRules = [SameElement<"dst", ["src"]>, LaidOut<["dst"], ["ND"]>] in {
+    familyRules = [SameElement<"dst", ["src"]>, LaidOut<["dst"], ["ND"]>, LongLimit<"dst">] in {
 def TRowExpandOp : VectorOp<"trowexpand", "Repeats the first element of each row.", "($dst, $src)"> {
   let ownFlags = [ScalarDetour<>];
   let rules = [Unboxed<["src"]>, UnlessIdle<[
@@ -24,6 +24,15 @@ class RowExpandOp<string name, string verb>
   let operands = [In<"src0">, In<"src1">, TmpOnA3, Out<>];
   let apart = ["src1"];
   let usesLibraryScratch = "a3 && !tmp";
+  let adaptations = !foreach(tile, ["src0", "src1"], Adapt<
+      tile, "Copy", "isND(" # tile # ") && " # tile # "->cols == perBlock(dst) && dst->cols > perBlock(dst) && stored(" #
+                        tile # ").hasGaps && mostRows(dst) > 1",
+      "takes the rows of a broadcast block to be 32 bytes apart">) # [
+      Adapt<"dst", "DynamicValid",
+            "a5 && dst->validCols == stored(dst)->cols && dst->cols < perRepeat(dst) && mostRows(dst) > 1 && "
+            "(stored(src0).hasGaps || stored(src1).hasGaps || (isND(src0) && isND(src1) ? "
+            "std::max(src0->cols, src1->cols) : (isND(src0) ? src0 : src1)->cols) != dst->cols)",
+            "on a5 reads a source with the pitch of a narrow dst">];
   let a3 = Basic;
   let a5 = Numbers;
   let familyRules = [
@@ -32,6 +41,12 @@ class RowExpandOp<string name, string verb>
           Expect<"broadcastsRows(src1, src0, dst) || broadcastsRows(src0, src1, dst)",
                  "one row-major source with the valid shape of dst, and one with a column-major "
                  "element or a row-major block for each row">]>]>,
+      Where<"isND(src0) && isND(src1) && stored(dst)->validRows > 1 && stored(dst)->validCols > perBlock(dst)", "", [
+          Limit<"copy it to such a tile", [Expect<"std::min(src0->cols, src1->cols) == perBlock(dst)",
+                                                  "a row-major broadcast source to have rows of 32 bytes">]>]>,
+      OnA3<[Where<"isDN(src0) || isDN(src1)", "", [Limit<"split the rows", [
+          Expect<"stored(dst)->validRows < 256 || stored(dst)->validRows % 240 < 233",
+                 "256 or more valid rows not to end within 7 before a multiple of 240">]>]>]>,
       OnA3<[Where<"tmp", "with a tmp", [
           Expect<"!src0->isRowMajor() || !src1->isRowMajor()", "the broadcast source to be column-major">,
           Where<"dst->validRows > 0", "", [Capacity<"rowBroadcastScratchBytes(dst)", "a block per row">]>]>]>];
@@ -61,6 +76,11 @@ class ColumnExpandOp<string name, string verb>
   let a5 = Numbers;
   let familyRules = [SameElement<"dst", ["src0", "src1"]>, RowMajor<["src0", "src1", "dst"]>,
                      SameValid<"dst", ["src0"]>, SameCols<"dst", ["src1"]>];
+  let adaptations = [Adapt<
+      "dst", "DynamicValid",
+      "a3 && dst->validCols == stored(dst)->cols && mostRows(dst) > 1 && (mostRows(dst) > 255 || "
+      "std::max(stored(dst)->cols, stored(src0)->cols) * width(dst) >= 8192)",
+      "on a3 counts the rows and the pitch of a statically valid tile in 8 bits">];
   let sample = ["src1: vec, 1x64x$T"];
 }
 def TColExpandAddOp : ColumnExpandOp<"tcolexpandadd", "Adds">;

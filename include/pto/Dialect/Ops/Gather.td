@@ -2,10 +2,25 @@
 
 include "pto/Dialect/Families.td"
 
+// The call takes a key per row in a tile. A3 reads the keys before it writes the counts, and works
+// behind the tile of bits that it is given. A5 has no use for tmp.
+class GatherByKey<string size, bit onA3> {
+  defvar mask = !if(onA3, "$#bits", "$tmp");
+  string call =
+      "Tile<TileType::Vec, uint" # size # "_t, 1, ($src:rows + 15) / 16 * 16, BLayout::RowMajor, 1, $src:rows> $#keys;"
+      "TASSIGN($#keys, (uint64_t) $" # !if(onA3, "cdst", "tmp") # ".data());"
+      "TEXPANDS($#keys, uint" # size # "_t(int32_t($kValue)));" #
+      !if(onA3, "set_flag(PIPE_V, PIPE_S, EVENT_ID0);wait_flag(PIPE_V, PIPE_S, EVENT_ID0);pipe_barrier(PIPE_V);"
+                "Tile<TileType::Vec, uint8_t, $src:rows, ($src:cols + 255) / 256 * 32> $#bits;"
+                "TASSIGN($#bits, (uint64_t) $tmp.data());", "") #
+      "TGATHER<$dst:type, $src:type, decltype($#keys), $cdst:type, decltype(" # mask # "), $cmpMode:always>"
+      "($dst, $src, $#keys, $cdst, " # mask # ", $offset)";
+}
+
 def TGatherOp : VectorOp<"tgather", "Picks elements by index, by a pattern, or by comparison.",
                          "($dst, $src, $indices, $tmp)"> {
   let operands = [In<"src">, Out<>, Maybe<Out<"cdst">>, Maybe<In<"indices">>,
-               Last<TmpOnA3>, Maybe<Val<"kValue">>];
+               Last<Maybe<In<"tmp", Tile, "a3 || kValue ? Scratch : None">>>, Maybe<Val<"kValue">>];
   let formerOrder = ["src", "dst", "cdst", "indices", "kValue", "tmp"];
   let attrs = [Choice<"maskPattern", MaskMode>, Choice<"axis", GatherAxisMode, "row">,
                   Choice<"cmpMode", CmpMode, "eq">, Number<"offset", "0">];
@@ -14,8 +29,15 @@ def TGatherOp : VectorOp<"tgather", "Picks elements by index, by a pattern, or b
   let ownFlags = [ScalarDetour<"a3 && kValue">];
   let callWhen = [
       When<"maskPattern", "TGATHER<$dst:type, $src:type, $maskPattern, $axis>($dst, $src)">,
-      When<"kValue", "TGATHER<$dst:type, $src:type, $tmp:type, $cdst:type, "
-                     "$cmpMode:always>($dst, $src, $kValue, $tmp, $cdst, $offset)">];
+      When<"kValue && a3 && width(src) == 4", GatherByKey<"32", true>.call>,
+      When<"kValue && a3", GatherByKey<"16", true>.call>,
+      When<"kValue && width(src) == 4", GatherByKey<"32", false>.call>,
+      When<"kValue", GatherByKey<"16", false>.call>];
+  defvar packs = [{maskPattern && !axis && mostRows(src) > 1}];
+  let adaptations = [
+      Adapt<"tmp", "Enlarged", "kValue && tmp->bytes() < (a3 ? compareScratchBytes(src) : 4 * src->rows)",
+            "needs more scratch to compare: on a3 a bit and 4 bytes per element of src, and on a5 4 bytes per row">,
+      Adapt<"dst", "Compact", packs # " && stored(dst).hasGaps", "packs the rows that a pattern picks, whatever the pitch">];
   let a3 = Shorts # Words # AllFloats;
   let a5 = Numbers # Longs # Fp8;
   let rules = [
@@ -31,8 +53,23 @@ def TGatherOp : VectorOp<"tgather", "Picks elements by index, by a pattern, or b
           Expect<[{cmpMode == "eq" || cmpMode == "gt"}], "cmpMode to be eq or gt">,
           OnA3<[Expect<[{holds(src, {F16, F32}) || (holds(src, {I32}) && cmpMode == "eq")}],
                        "src to hold f16 or f32, or i32 for eq">]>,
-          Warn<[Expect<"false", "an older pto-isa, which takes kValue as a scalar,">]>]>];
-  let scratch = "indices ? scratchBlock(indices) : nullptr";
+          Limit<"use tcmps for a fraction", [
+              Expect<"kValue.type().isIntOrIndex() || isSmallInteger(kValue)", "kValue to be an integer">]>]>,
+      LongLimit<"dst">,
+      Where<"indices", "with indices", [
+          OnA3<[Where<"width(src) == 2", "of 16-bit elements", [Limit<"give it the rows and columns of dst", [
+              Capacity<"4 * ((stored(dst)->validRows - 1) * stored(dst)->cols + stored(dst)->validCols)",
+                       "an index for each place of dst">]>]>]>,
+          OnA5<[Limit<"convert the indices", [
+              Expect<"width(src) == 2 || width(indices) == (width(src) == 1 ? 2 : 4)",
+                     "16-bit indices for 8-bit elements, and 32-bit ones for 32">]>]>]>,
+      Where<packs, "along rows", [Limit<"gather into such a tile", [
+          Expect<"stored(src)->validRows == 1 || dst->cols * spread(maskPattern) == stored(src)->validCols",
+                 "dst to have just the columns that are picked">]>]>,
+      Where<"maskPattern && axis && spread(maskPattern) > 1", "along columns", [Limit<"give src the valid rows of dst", [
+          Expect<"stored(src)->validRows <= dst->rows", "dst to have a row for each valid row of src">]>]>];
+  let scratch = "indices ? scratchBlock(indices) : kValue ? scratchTile(src, 1, compareScratchBytes(src), getUnsigned(op, 8)) "
+                ": nullptr";
   let sample = ["indices: vec, 32x64xi32", "tmp: vec, 32x64xi32"];
 }
 
@@ -42,7 +79,8 @@ def TGatherBOp : VectorOp<"tgatherb", "Picks 32-byte blocks by byte offset.",
   let apart = ["src", "offsets"];
   let a3 = Numbers;
   let a5 = Numbers # Fp8;
-  let rules = [OneOf<["offsets"], Words>, OnA3<[RowMajor<["dst"]>]>];
+  let rules = [OneOf<["offsets"], Words>, OnA3<[RowMajor<["dst"]>, Limit<"pad the rows of dst", [
+      Expect<"stored(dst)->validCols % perRepeat(dst) == 0", "the valid part of each row of dst to be a multiple of 256 bytes">]>]>];
   let sample = ["offsets: vec, 32x8xui32"];
 }
 
@@ -53,6 +91,8 @@ def TScatterOp : VectorOp<"tscatter", "Spreads elements by index or by a pattern
   let attrs = [Choice<"maskPattern", MaskMode>, Choice<"axis", ScatterAxisMode, "row">];
   let apart = ["src", "indexes"];
   let pipesWhen = [When<"a3 && indexes", "V, S">];
+  let adaptations = [Adapt<"dst", "CompactWhole", "stored(dst).hasGaps && (indexes || spread(maskPattern) > 1)",
+                           "clears all rows and columns of a window's parent">];
   let ownFlags = [ScalarDetour<>];
   let callWhen = [When<"maskPattern", "TSCATTER<$maskPattern, $axis:always>($dst, $src)">];
   let a3 = Numbers;
@@ -68,7 +108,11 @@ def TScatterOp : VectorOp<"tscatter", "Spreads elements by index or by a pattern
           RowMajor<["src", "dst"]>,
           Expect<"dst->validRows == src->validRows * (axis ? spread(maskPattern) : 1) && "
                  "dst->validCols == src->validCols * (axis ? 1 : spread(maskPattern))",
-                 "the valid shape of dst to be that of src, spread along the axis">]>];
+                 "the valid shape of dst to be that of src, spread along the axis">,
+          Where<"axis", "along columns", [Limit<"split the rows, or widen the elements", [
+              Expect<"dst->rows * stored(dst)->cols <= 65536 && (a5 || width(dst) > 1)",
+                     "dst to have at most 65536 elements, which on a3 have 16 bits or more">]>]>]>,
+      LongLimit<"src">];
   let sample = ["dst: vec, 32x128x$T"];
   let example = "$op$lists {maskPattern = #pto.mask_pattern<P0101>}";
 }
@@ -83,13 +127,19 @@ class Indexed<string tile> : All<[
     SameElement<tile, ["mem"]>, OneOf<["idx"], Words>,
     Where<tile # ".in(Vec)", "with " # tile # " in vec memory", [
         InMemory<["idx"], ["Vec"]>, Unboxed<["idx"]>, LaidOut<[tile], ["ND", "NZ"]>,
-        OnA3<[Warn<[RowMajor<["idx"]>]>]>,
-        Where<[{coalesce == "elem"}], "for elements", [SameValid<tile, ["idx"]>]>,
+        OnA3<[Warn<[RowMajor<["idx"]>]>]>, OnA5<[Limit<"go through a row-major tile", [Unboxed<[tile]>]>]>,
+        Where<[{coalesce == "elem"}], "for elements", [
+            SameValid<tile, ["idx"]>,
+            Limit<"index the whole tensor", [Expect<"staticRows(mem) == 1 || staticRowStep(mem) == staticCols(mem)",
+                                                    "mem to have no gaps between its rows">]>]>,
         Where<[{coalesce == "row"}], "for rows", [
             Expect<"idx->validRows * idx->validCols == " # tile # "->validRows && "
                    "(idx->validRows == 1 || idx->validCols == 1)",
                    "idx to be one row or column with an element per valid row of " # tile>,
-            OnA5<[Warn<[ValidCols<[tile], "staticCols(mem)", "a valid column for each column of mem">]>]>]>]>]>;
+            Limit<"reshape it", [Expect<"!idx->isRowMajor() || stored(idx)->validRows == 1", "a row-major idx to be one row">]>,
+            OnA5<[Warn<[ValidCols<[tile], "staticCols(mem)", "a valid column for each column of mem">,
+                        Expect<"staticRows(mem) == 1 || staticRowStep(mem) == staticCols(mem)",
+                               "mem to have no gaps between its rows">]>]>]>]>]>;
 
 def MGatherOp : PTO_Op<"mgather", "Gathers rows or elements of global memory into a tile."> {
   let operands = [In<"mem", View>, In<"idx", TileOrView>, Out<>,
@@ -114,7 +164,9 @@ def MGatherOp : PTO_Op<"mgather", "Gathers rows or elements of global memory int
       Form<[{bool(workspace) == (dst.in(Mat) && coalesce == "elem")}],
            "a workspace exactly when elements are gathered into mat">,
       Where<"dst.in(Mat)", "into mat", [Expect<"idx.isView()", "idx to be a view">, LaidOut<["dst"], ["NZ"]>,
-                                        SameElement<"dst", ["workspace"]>]>];
+                                        SameElement<"dst", ["workspace"]>,
+                                        Limit<"enlarge it", [Expect<"staticElements(workspace) >= dst->rows * dst->cols",
+                                                                    "workspace to have room for all of dst">]>]>];
   let sample = ["idx: vec, 1x32xi32"];
   let example = "$op$lists {coalesce = #pto<coalesce row>}";
 }
@@ -159,7 +211,9 @@ def TSort32Op : VectorOp<"tsort32", "Sorts each run of 32 elements with its indi
   let a5 = Floats;
   let rules = [SameElement<"dst", ["src"]>, OneOf<["idx"], Words>, RowMajor<["src", "idx", "dst"]>,
                Warn<[OneOf<["idx"], [eU32]>, Where<"src->validCols % 32 != 0", "", [
-                   Capacity<"sortScratchCols(src, chip) * width(src)", "the padded row">]>]>];
+                   Capacity<"sortScratchCols(src, chip) * width(src)", "the padded row">]>]>,
+               Limit<"pad the rows of dst", [AtLeast<"dst->cols * width(dst)", "8 * roundUp(stored(src)->validCols, 32)",
+                                                     "the bytes in a row of dst to cover whole runs of 32">]>];
   // Only a last run of fewer than 32 elements needs it.
   let scratch = "src->validCols < 0 || src->validCols % 32 ? "
                 "scratchTile(src, 1, sortScratchCols(src, chip)) : nullptr";
@@ -189,26 +243,35 @@ def TMrgSortOp : VectorOp<"tmrgsort", "Merges sorted runs of one tile, or two to
       Expect<"executed.type() == VectorType::get(4, IntegerType::get(op->getContext(), 16))",
              "executed to be a vector<4xi16>">,
       AtLeast<"tmp->cols", "std::min(totalCols(srcs), dst->cols)", "the columns of tmp to cover the result">,
-      Warn<[AtLeast<"tmp->cols", "totalCols(srcs)", "the columns of tmp to cover all sources">]>];
+      Warn<[AtLeast<"tmp->cols", "totalCols(srcs)", "the columns of tmp to cover all sources">]>,
+      Where<"blockLen", "with blockLen", [Limit<"merge the rest apart", [
+          Expect<"stored(srcs)->validCols % (4 * staticValue(blockLen)) == 0 && "
+                 "stored(srcs)->validCols / (4 * staticValue(blockLen)) <= 255 && dst->cols >= stored(srcs)->validCols",
+                 "up to 255 whole groups of four runs, and room for them in dst">]>]>];
   let scratch = "blockLen ? nullptr : scratchTile(dst, 1, std::max(totalCols(srcs), dst->cols))";
   let sample = ["srcs: vec, 1x256x$T", "blockLen: i32", "dst: vec, 1x256x$T"];
 }
 
 def TCIOp : VectorOp<"tci", "Fills a row with consecutive integers.",
                      "<$dst:type, $tmp:type, $dst:element, $descending:int>($dst, $start, $tmp)"> {
-  let operands = [Val<"start", Integer>, TmpOnA3, Out<>];
+  // With a tmp, A3 counts down wrongly, and leaves the vector mask changed.
+  defvar usesScratch = "a3 && !descending";
+  let operands = [Val<"start", Integer>, Maybe<In<"tmp", Tile, usesScratch # " ? Scratch : None">>, Out<>];
   let attrs = [Switch<"descending">];
-  let pipesWhen = [When<"!tmp", "S">, When<"a3", "S, V">];
+  let pipesWhen = [When<"!tmp || (a3 && descending)", "S">, When<"a3", "S, V">];
+  let callWhen = [When<"a3 && descending", "TCI<$dst:type, $dst:element, $descending:int>($dst, $start)">,
+                  When<"a3 && tmp", call # ";set_mask_norm();set_vector_mask(-1, -1)">];
   let a3 = Shorts # Words;
   let a5 = a3;
-  defvar scratchBytes = "(width(dst) == 2 ? 1792 : 768)";
   let rules = [SameWidth<"dst", ["start"]>, Expect<"dst->cols > 1", "dst to have several columns">,
-               OnA3<[OneOf<["tmp"], Words # [eF32]>, Capacity<scratchBytes, "the partial sequences">,
+               OnA3<[OneOf<["tmp"], Words # [eF32]>, Capacity<"(width(dst) == 2 ? 1792 : 768)", "the partial sequences">,
+                     Where<usesScratch # " && mostCols(stored(dst)) >= perRepeat(dst)", "for 256 bytes or more", [
+                         Limit<"enlarge it, or give none", [Capacity<"sequenceScratchBytes(dst)", "eight repeats of partial sums">]>]>,
                      Warn<[OneOf<["tmp"], [eF32]>, Where<"tmp", "with a tmp", [OneOf<["dst"], [eI16, eI32]>]>]>]>,
                Warn<[OneRow<["dst"]>]>];
   // Without it, A3 writes one element at a time.
-  let scratch = "a3 && holds(dst, {I16, I32}) ? scratchTile(dst, 1, " # scratchBytes # " / 4, Float32Type::get(op->getContext())) "
-                ": nullptr";
+  let scratch = usesScratch # " && holds(dst, {I16, I32}) ? "
+                "scratchTile(dst, 1, sequenceScratchBytes(dst) / 4, Float32Type::get(op->getContext())) : nullptr";
   let scratchIsOptional = "true";
   let sample = ["start: $T", "dst: vec, 1x64x$T"];
 }
@@ -219,7 +282,14 @@ def TTriOp : VectorOp<"ttri", "Fills a triangle with ones and the rest with zero
   let attrs = [Number<"upperOrLower", "0">];
   let a3 = Shorts # Words # Floats;
   let a5 = Numbers # Longs;
-  let rules = [RowMajor<["dst"]>, Expect<"uint64_t(upperOrLower.value()) < 2", "upperOrLower to be 0 or 1">];
+  let rules = [RowMajor<["dst"]>, Expect<"uint64_t(upperOrLower.value()) < 2", "upperOrLower to be 0 or 1">,
+               LongLimit<"dst">,
+               OnA5<[Where<"width(dst) < 8 && stored(dst)->validCols > 0 && stored(dst)->validRows > 0 && "
+                           "(stored(dst).hasGaps || dst->cols < roundUp(stored(dst)->validCols, perRepeat(dst)))",
+                           "unless its rows are padded to 256 bytes", [Limit<"pad them", [
+                   Expect<"stored(dst)->validCols % perRepeat(dst) == 0 || (ShapedType::isStatic(staticValue (diagonal)) && "
+                          "stored(dst)->validRows - upperOrLower.value() + staticValue (diagonal) <= stored(dst)->validCols)",
+                          "a constant diagonal that ends within the valid columns of dst">]>]>]>];
 }
 
 def TRandomOp : VectorOp<"trandom", "Fills a tile from a counter-based generator.", ""> {

@@ -92,6 +92,9 @@ def SubViewOp : DerivedOp<"subview", "Names a window of a tile.", Tile> {
   let attrs = [Required<AttrField<"sizes", I64ArrayAttr>>];
   let rules = [Form<"offsets.values().size() == 2", "a row and a column offset">, SameMemory,
                Expect<"resultTile(op)->element == source->element", "the result to keep the element type">,
+               Expect<"sizesAgree(getAsOpFoldResult(cast<ArrayAttr>(sizes.get())), {resultTile(op)->rows, resultTile(op)->cols}) || "
+                      "sizesAgree(getAsOpFoldResult(cast<ArrayAttr>(sizes.get())), {resultTile(op)->validRows, resultTile(op)->validCols})",
+                      "sizes to agree with the type">,
                Expect<"startsOnByte(source, offsets)", "the window to start on a byte; use textract">,
                ValidCapped<"valid_row", "Rows", "rows of the tile">,
                ValidCapped<"valid_col", "Cols", "columns of the tile">];
@@ -182,6 +185,9 @@ def TileValidColsOp : ValidExtentOp<"cols">;
 class PerDimension<string first, string second, string type> : Form<
     first # ".values().size() == getRank(" # type # ") && " # second # ".values().size() == getRank(" # type # ")",
     "one of " # first # " and one of " # second # " for each dimension">;
+class SizesAgree<string sizes> : Expect<
+    "sizesAgree(getAsOpFoldResult(" # sizes # ".values()), cast<ViewType>(resultType(op)).getShape())",
+    sizes # " to agree with the type">;
 def KeepsElement : Expect<"getElement(getElementType(resultType(op))) == getElement(source.elementType())",
                           "the result to keep the element type">;
 def LayoutAgrees : Expect<"!layout || !cast<ViewType>(resultType(op)).getLayout() || "
@@ -195,7 +201,7 @@ def MakeTensorViewOp : DerivedOp<"make_tensor_view", "Gives a pointer a shape an
     $source `,` `shape` `=` `[` $shape `]` `,` `strides` `=` `[` $strides `]` attr-dict
     `:` custom<ViewOfPointer>(ref($source), type($source), type($result))
   }];
-  let rules = [PerDimension<"shape", "strides", "resultType(op)">, KeepsElement, LayoutAgrees];
+  let rules = [PerDimension<"shape", "strides", "resultType(op)">, KeepsElement, LayoutAgrees, SizesAgree<"shape">];
   let example = "%view = $op %source, shape = [%shape], strides = [%strides] : !pto.tensor_view<?xf32>";
 }
 
@@ -206,7 +212,7 @@ def PartitionViewOp : DerivedOp<"partition_view", "Names a window of a view.", V
     $source `,` `offsets` `=` `[` $offsets `]` `,` `sizes` `=` `[` $sizes `]` attr-dict
     `:` type($source) custom<WindowType>(ref(type($source)), ref($sizes), type($result))
   }];
-  let rules = [PerDimension<"offsets", "sizes", "source.type()">, KeepsElement, LayoutAgrees];
+  let rules = [PerDimension<"offsets", "sizes", "source.type()">, KeepsElement, LayoutAgrees, SizesAgree<"sizes">];
   let sample = ["source: !pto.tensor_view<?xf32>"];
   let example = "%window = $op %source, offsets = [%offsets], sizes = [%sizes] : $source";
 }

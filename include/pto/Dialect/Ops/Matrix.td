@@ -15,6 +15,11 @@ def Product : All<[
     ValidRows<["rhs"], "lhs->validCols", "a valid row per valid column of lhs">,
     SameRows<"lhs", ["dst"]>, SameCols<"rhs", ["dst"]>,
     Expect<"!tf32_mode || (a5 && holds(lhs, {F32}))", "a tf32_mode only for f32 on a5">,
+    // The chip lays boxes out for the valid shape, and the library for the whole type.
+    Limit<"give it compact=1, or fewer rows", [
+        Expect<"dst->compact != Compact::Null || stored(dst)->validCols <= 16 || stored(dst)->rows < 16 || "
+               "roundUp(std::max<int64_t>(stored(lhs)->validRows, 1), 16) == roundUp(stored(dst)->rows, 16)",
+               "the valid rows of lhs to reach into the last box of dst">]>,
     Each<["lhs", "rhs"], "$_->validRows <= 4095 && $_->validCols <= 4095",
          "to have at most 4095 valid rows and columns">]>;
 
@@ -49,6 +54,9 @@ class MatrixOp<string name, string text, string callee, list<string> inputs>
                     !if(!eq(inputs[!sub(!size(inputs), 1)], "bias"), [Biased], []);
   defvar isGemv = !eq(!find(name, "tgemv"), 0);
   let rules = !if(isGemv, [ValidRows<["lhs"], "1", "one valid row">], []);
+  let adaptations = !if(isGemv, [], !foreach(tile, !if(!empty(tied), ["dst"], tied),
+      Adapt<tile, "WholeBoxes", tile # "->rows == 1", "computes 16 rows where one is asked for">));
+
   defvar rows = !if(isGemv, "1", "32");
   defvar element = !if(scaled, "f8E4M3FN", "f16");
   defvar sum = "acc, " # rows # "x32xf32, blayout=col_major, slayout=row_major, fractal=1024";

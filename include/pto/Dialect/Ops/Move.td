@@ -8,6 +8,19 @@ class FillsWindow<string tile, string view> : All<[
                ") == staticCols(" # view # ")",
            tile # " to have a valid value for each column of " # view>]>;
 
+// A line of an unboxed tile is moved as one run.
+class MovedInRuns<string tile, string view> : All<[
+    Where<"isDN(" # tile # ") && staticRows(" # view # ") > 1", "for a column-major tile", [
+        Limit<"go through a row-major tile", [Expect<"staticRowStep(" # view # ") == 1", "the rows of " # view # " to be consecutive">]>]>,
+    Where<"isND(" # tile # ") && staticCols(" # view # ") > 1", "for a row-major tile", [
+        Limit<"move whole rows, and pick from them", [
+            Expect<"staticColStep(" # view # ") == 1", "the columns of " # view # " to be consecutive">]>]>,
+    Where<tile # ".in(Vec) && isND(" # tile # ") && staticRows(" # view # ") > 1 && packing(" # tile # ") == 1 && stored(" #
+              tile # ")->validRows > 1 && stored(" # tile # ")->validCols > 0",
+          "for several rows", [Limit<"cut the window to the valid shape", [
+        Expect<"stored(" # tile # ")->validCols == staticCols(" # view # ") && staticRows(" # view # ") <= " # tile # "->rows",
+               view # " to have the valid columns of " # tile # ", and at most its rows">]>]>]>;
+
 def ViewLayout : Indirect<Choice<"layout", LayoutMode>>;
 
 class LoadOp<string name, string text> : PTO_Op<name, text> {
@@ -39,6 +52,10 @@ def TLoadOp : LoadOp<"tload", "Copies global memory into a tile."> {
       Expect<"!pad_mode && !init_out_buffer", "no padding, which TLOAD lacks; give dst a pad and use tfillpad">,
       Warn<[Expect<"isZero(init_condition)", "no init_condition, which TLOAD ignores">]>,
       Each<["left_padding_num", "right_padding_num"], "isZero($_)", "to be 0, since TLOAD does not pad">,
+      Where<"!dst.isMxScale()", "", [MovedInRuns<"dst", "src">]>,
+      OnA3<[Where<"dst.in(Mat) && dst->isBoxed() && staticRows(src) > 1 && staticCols(src) > 1", "into boxes", [
+          Limit<"load a row at a time", [Expect<"std::max(staticRowStep(src), staticColStep(src)) <= 65535",
+                                                "the lines of src to be at most 65535 elements apart">]>]>]>,
       InMemory<["dst"], ["Vec", "Mat", "Scaling"]>, Warn<[InMemory<["dst"], ["Vec", "Mat"]>]>,
       Where<"dst.in(Vec)", "in vec memory", [LaidOut<["dst"], ["ND", "DN", "NZ"]>]>,
       Where<"dst.in(Mat) && dst->fractal != 32", "in mat memory", [LaidOut<["dst"], ["ND", "DN", "NZ", "ZN"]>]>,
@@ -50,7 +67,8 @@ def TLoadOp : LoadOp<"tload", "Copies global memory into a tile."> {
   let keepsLayout = true;
 }
 def TPrefetchOp : LoadOp<"tprefetch", "Loads into a tile to warm the cache."> {
-  let rules = [InMemory<["dst"], ["Vec", "Mat"]>];
+  let rules = [InMemory<["dst"], ["Vec", "Mat"]>,
+               Limit<"give it a vec tile of its own", [Expect<"dst.in(Vec) && !stored(dst).hasGaps", "dst to be in vec memory, without gaps">]>];
 }
 
 def Relu : Choice<"reluPreMode", ReluMode, "no_relu">;
@@ -97,7 +115,7 @@ class StoreOp<string name, string text> : PTO_Op<name, text> {
       OnA3<[InMemory<["src"], ["Vec", "Mat", "Acc"]>, NoneOf<["dst"], Narrow>]>,
       OnA5<[InMemory<["src"], ["Vec", "Acc"]>]>,
       Expect<"staticElements(dst) > 0", "dst to have elements">,
-      InMemory<["fp"], ["Scaling"]>, FixpipeForms,
+      InMemory<["fp"], ["Scaling"]>, FixpipeForms, MovedInRuns<"src", "dst">,
       Form<[{!stPhase || stPhase == "unspecified" || !fp}], "no stPhase beside fp">,
       Where<"atomicType", "for an atomic add", [OneOf<["dst"], [eI8, eI16, eI32] # AllFloats>]>,
       Where<"!src.in(Acc)", "from vec or mat", [
@@ -108,7 +126,9 @@ class StoreOp<string name, string text> : PTO_Op<name, text> {
                      "src to have a valid element for each element of dst">]>]>,
       Where<"src.in(Acc)", "from acc", [
           Expect<"src->cols <= 4095", "src to have at most 4095 columns">,
-          Where<unscaled, "without quantisation", [OneOf<["dst"], [eI32] # AllFloats>]>,
+          Where<unscaled, "without quantisation", [
+              OneOf<["dst"], [eI32] # AllFloats>,
+              Limit<"give it a scale", [Expect<"holds(src, {I32}) == holds(dst, {I32})", "integers in both src and dst, or in neither">]>]>,
           Quantises<[OnA3<[Yields<eI32, Bytes # [eF16]>, Yields<eF32, Bytes>]>, QuantisesOnA5]>]>];
   let keepsLayout = true;
 }
@@ -151,11 +171,12 @@ def IntoOperand : Between<"Mat", ["Left", "Right"], [
                  "a single row to be row-major and a multiple of 512 bytes">]>]>;
 
 // A copy between tiles. From an accumulator it may convert on the way.
-class CopyOp<string name, string text, string position, string callee = !toupper(name)>
+// After a scale, any other type than `narrowPosition` has would pass for an event.
+class CopyOp<string name, string text, string position, string narrowPosition, string callee = !toupper(name)>
     : PTO_Op<name, text> {
   defvar plain = callee # "<$dst:type, $src:type, $accToVecMode, $reluPreMode>($dst, $src";
   list<When> scaledCalls = [
-      When<"preQuantScalar", !strconcat(plain, ScaleScalar.argument, position, ")")>,
+      When<"preQuantScalar", !strconcat(plain, ScaleScalar.argument, narrowPosition, ")")>,
       When<"fp && accToVecMode", callee # "<$dst:type, $src:type, $fp:type, $accToVecMode, "
                                           "$reluPreMode>($dst, $src, $fp" # position # ")">,
       When<"fp", callee # "_FP<$dst:type, $src:type, $fp:type, $reluPreMode>($dst, $src, $fp" #
@@ -196,15 +217,40 @@ def PacksExponents : Where<"fp && !fp.in(Scaling)", "to pack exponents", [
                 "the bytes of fp to cover the gather indices">,
         Disjoint<"fp", ["src", "dst"]>]>]>;
 
-class MoveOp<string name, string text> : CopyOp<name, text, "", "TMOV"> {
+def RowsStayRows : Where<"isND(src) && src->rows > 1 && src->cols > perBlock(src)", "from rows", [
+    Limit<"move src into a col_major/row_major vec tile first", [Unboxed<["dst"]>]>]>;
+
+class MoveOp<string name, string text> : CopyOp<name, text, "", "", "TMOV"> {
   let operands = [In<"src", Tile, "fp && !fp.in(Scaling) && !grpAxis ? ReadWrite : Read">, Out<>,
                Maybe<In<"fp", Tile, "fp.in(Scaling) ? Read : Scratch">>, ScaleScalar];
   let attrs = [AccToVec, Relu, Choice<"grpAxis", GroupAxisMode, "axis1">];
-  let callWhen = [When<"fp && !fp.in(Scaling)", "TMOV<$grpAxis>($dst, $src, $fp)">] # scaledCalls;
-  let walksInOrder = true;
+  // Here TMOV wants one C++ shape, which a window and another tile need not have.
+  defvar needsOneShape = "((a3 && src.in(Vec)) || src.in(Mat)) && !fp";
+  defvar differ = needsOneShape # " && (stored(src)->rows != stored(dst)->rows || stored(src)->cols != stored(dst)->cols)";
+  defvar pitchesDiffer = needsOneShape # " && (src->rows > 1 || src->isBoxed()) && stored(src).pitch() ";
+  let callWhen = [When<"fp && !fp.in(Scaling)", "TMOV<$grpAxis>($dst, $src, $fp)">,
+                  When<pitchesDiffer # "< stored(dst).pitch() && src.in(Vec)", "TINSERT($dst, $src, 0, 0)">,
+                  When<pitchesDiffer # "!= stored(dst).pitch() && src.in(Vec)", "TEXTRACT($dst, $src, 0, 0)">,
+                  When<differ # " && src.in(Mat) && src->isBoxed() && stored(src).hasGaps", "TEXTRACT($dst, $src, 0, 0)">] #
+                 scaledCalls;
+  let adaptations =
+      AdaptEach<["src", "dst"], "Transposed",
+                "src.in(Vec) && dst.in(Vec) && isDN(src) && isDN(dst) && (stored(src).hasGaps || stored(dst).hasGaps || "
+                "(dst->cols > 1 && (dst->validRows != dst->rows || dst->validCols != dst->cols)))",
+                "takes column-major tiles for row-major ones">.all #
+      !foreach(tile, ["src", "dst"], Adapt<tile, "Trimmed", differ # " && isND(" # tile # ")", "wants one shape for both tiles">);
+  let walksInOrder = "true";
   let rules = [
       PacksExponents, Form<"!grpAxis.get() || (fp && !fp.in(Scaling))", "grpAxis only to pack exponents">,
       Route<"Mat", ["Left", "Right", "Bias", "Scaling"]>,
+      Where<"src.in(Mat)", "from mat", [Limit<"move into a whole tile", [Expect<"!stored(dst).hasGaps || dst->rows == 1", "dst to have no gaps">]>]>,
+      Between<"Vec", ["Vec"], [Where<"!fp && mostRows(dst) > 1 && mostCols(dst) > 1", "", [Limit<"use textract or ttrans", [
+          Expect<"isLaidOut(dst, src->blayout, src->slayout) || (a5 && isND(src) && dst->isBoxed())",
+                 "src and dst to have one layout, or on a5 src rows and dst boxes">]>,
+          OnA5<[Where<"isND(src) && isNZ(dst) && stored(dst)->validCols > perBlock(dst)", "into boxes", [
+              Limit<"give dst all its rows as valid", [
+                  Expect<"roundUp(stored(dst)->validRows, 16) + 1 >= stored(dst)->rows", "the valid rows of dst to reach into its last box">]>]>]>]>]>,
+      Between<"Vec", ["Mat"], [RowsStayRows]>,
       Expect<"packing(src) <= packing(dst) || src->validCols * src->getPacking()[1] <= dst->cols",
              "dst, which counts 4-bit floats singly, to have room for the pairs of src">,
       Where<"a3 || src.in(Mat)", "on a3 or from mat", [SameShape<"src", ["dst"]>]>,
@@ -233,12 +279,17 @@ def SameLayout : Expect<"isLaidOut(dst, src->blayout, src->slayout)", "src and d
 
 // `part` is copied to or from a window of `whole`.
 class WindowOp<string name, string text, string part, string whole>
-    : CopyOp<name, text, ", $indexRow, $indexCol"> {
+    : CopyOp<name, text, ", $indexRow, $indexCol", ", uint16_t($indexRow), uint16_t($indexCol)"> {
   let operands = [In<"src">, Val<"indexRow", Integer>, Val<"indexCol", Integer>,
                Out<"dst", Tile, !if(!eq(part, "dst"), "Write", "PartialWrite")>, ScaleTile,
                Labelled<"pre_quant ", ScaleScalar>];
   // pto-isa counts the 4-bit floats before the window singly, except between plain rows.
+  defvar byColumns = "src.in(Vec) && dst.in(Vec) && isDN(src) && isDN(dst)";
+  let adaptations = AdaptEach<["src", "dst"], "Transposed", byColumns, "does nothing with column-major vec tiles">.all;
   list<When> windowCalls = [
+      When<byColumns, !toupper(name) # "($dst, $src, $indexCol, $indexRow)">,
+      When<"a5 && src.in(Acc) && dst.in(Vec) && reluPreMode && !accToVecMode && !fp && !preQuantScalar",
+           !toupper(name) # "<$dst:type, $src:type, AccToVecMode::SingleModeVec0, $reluPreMode>($dst, $src, $indexRow, $indexCol)">,
       When<"packing(" # whole # ") == 2 && !(isND(src) && isND(dst) && dst.in(Vec))",
            !toupper(name) # "($dst, $src, $indexRow, 2 * $indexCol)">] # scaledCalls;
   let callWhen = windowCalls;
@@ -262,14 +313,20 @@ class WindowOp<string name, string text, string part, string whole>
       Between<"Vec", ["Vec"], [
           OnA5<[SameLayout]>, OnA3<[Warn<[
               SameLayout,
-              Expect<"staticValue(indexCol) % perBlock(src) == 0 || " # part # ".mayBeOneElement()",
-                     "the window to start at a 32-byte block">]>]>]>];
+              Expect<"staticValue(indexCol) % perBlock(src) == 0 || isDN(src) || (" # part # ".mayBeOneElement() && hasStaticValid(" #
+                         part # "))", "the window to start at a 32-byte block">,
+              Where<"width(src) == 1 && !" # part # ".mayBeOneElement()", "with 8-bit elements", [
+                  Expect<"mostCols(" # part # ") % 2 == 0", part # " to have valid columns in pairs">]>]>]>]>,
+      Between<"Vec", ["Mat"], [RowsStayRows]>];
   let sample = [part # ": vec, 16x32x$T", "indexRow: index", "indexCol: index"];
   let a3 = Numbers;
   let a5 = Numbers # Narrow;
 }
 def TExtractOp : WindowOp<"textract", "Copies a window out of a tile.", "dst", "src"> {
   let rules = [OnA3<[Route<"Mat", ["Left", "Right"]>]>, Route<"Mat", ["Left", "Right", "Scaling"]>, IntoOperand,
+               Between<"Mat", ["Left", "Right"], [Where<"src->isBoxed() && src->rows > 1", "", [Limit<"load the window into a tile of its own", [
+                   Expect<"staticValue(indexRow) % std::min<int64_t>(src->getBoxShape()[0], 16) == 0", "the window to start at a row of boxes">,
+                   Expect<"staticValue(indexCol) % std::min<int64_t>(src->getBoxShape()[1], 16) == 0", "the window to start at a column of boxes">]>]>]>,
                Between<"Vec", ["Mat"], [Warn<[OperandElements]>]>,
                Between<"Acc", ["Mat", "Vec"], [Warn<[LaidOut<["dst"], ["ND", "NZ"]>]>]>,
                Between<"Mat", ["Scaling"], [Warn<[Expect<"dst.isMxScale()", "dst to hold f8E8M0 in boxes">]>]>];
@@ -279,7 +336,10 @@ def TInsertOp : WindowOp<"tinsert", "Copies a tile into a window of another.", "
   let callWhen = [When<"tinsertMode", "TINSERT<$tinsertMode>($dst, $src, $indexRow, $indexCol)">] #
                  windowCalls;
   let rules = [
-      InMemory<["src"], ["Vec", "Acc"]>, Between<"Acc", ["Mat"], [LaidOut<["dst"], ["NZ"]>]>,
+      InMemory<["src"], ["Vec", "Acc"]>, Between<"Acc", ["Mat"], [
+          LaidOut<["dst"], ["NZ"]>,
+          Limit<"give src just its valid rows", [Expect<"roundUp(stored(src)->validRows, 16) >= src->rows",
+                                                        "the valid rows of src to reach into its last box">]>]>,
       Between<"Vec", ["Mat"], [Expect<"!isZN(src) || isZN(dst)", "a row_major/col_major src only with such a dst">]>,
       Form<"!tinsertMode || (a5 && src.in(Vec) && isNZ(src) && dst.in(Mat))",
            "tinsertMode only from a col_major/row_major vec tile to mat on a5">];
@@ -289,12 +349,21 @@ class FillPadOp<string name, string text> : VectorOp<name, text, "($dst, $src)">
   let operands = [In<"src">, Out<>];
   let pipesWhen = [When<"dst.in(Mat)", "MTE2">];
   let ownFlags = [ScalarDetour<>];
+  let adaptations = [
+      Adapt<"src", "Copy", "src.in(Vec) && stored(src).hasGaps && (src->rows > 1 || stored(dst).hasGaps)",
+            "reads and pads all columns of a window's parent">,
+      Adapt<"dst", "CompactWhole", "dst.in(Vec) && stored(dst).hasGaps", "reads and pads all columns of a window's parent">,
+      Adapt<"src", "Unpadded", "a3 && src.in(Vec) && src->pad == dst->pad && stored(src)->validCols % perBlock(src) != 0",
+            "on a3 takes the last block of a source with dst's pad to be padded already">];
   let a3 = Numbers;
   let a5 = Numbers # Narrow;
   let familyRules = [
       SameWidth<"dst", ["src"]>,
       Expect<"dst->rows >= src->rows && dst->cols >= src->cols", "dst to have at least the rows and columns of src">,
-      Where<"dst.in(Vec)", "in vec memory", [Expect<"dst->pad != Pad::Null", "dst to have a pad value">]>];
+      Where<"dst.in(Vec)", "in vec memory", [Expect<"dst->pad != Pad::Null", "dst to have a pad value">,
+          Limit<"reshape them", [Expect<"dst->isRowMajor() || dst->cols == 1", "dst to be row-major">]>,
+          OnA5<[Limit<"give dst all its rows as valid", [
+              Expect<"stored(dst)->validRows >= stored(src)->validRows", "dst to have at least the valid rows of src">]>]>]>];
   let sample = ["src: vec, 32x64x$T, valid=20x50", "dst: vec, 32x64x$T, pad=1"];
 }
 def TFillPadOp : FillPadOp<"tfillpad", "Copies a tile and pads what is not valid."> {
@@ -307,7 +376,8 @@ def TFillPadOp : FillPadOp<"tfillpad", "Copies a tile and pads what is not valid
   let rules = [
       Form<"!padValue || (dst.in(Mat) && padValue.as<Pad>() == dst->pad)",
            "padValue only for a mat tile with that pad">,
-      Where<"dst.in(Mat)", "in mat memory", [SameType<"dst", ["src"]>, Warn<[
+      Where<"dst.in(Mat)", "in mat memory", [SameType<"dst", ["src"]>,
+          Limit<"pad the tile where it lies", [Expect<"mayOverlap(dst, src)", "dst to be src, since nothing is copied">]>, Warn<[
           LaidOut<["dst"], ["NZ"]>, Expect<"dst->pad <= Pad::Zero", "a pad of null or zero">]>]>];
 }
 def TFillPadExpandOp : FillPadOp<"tfillpad_expand", "Copies a tile into a larger one and pads it."> {
@@ -330,7 +400,12 @@ def TTransOp : VectorOp<"ttrans", "Transposes a tile.", "($dst, $src, $tmp)"> {
       SameElement<"dst", ["src", "tmp"]>, RowMajor<["src"]>,
       OnA5<[Each<["src", "dst"], "$_->cols % perBlock($_) == 0", "to have rows of whole 32-byte blocks">]>,
       Where<usesScratch, "on a3", [
-          Capacity<"src->validCols * roundUp(src->validRows, transposeStep(src)) * width(src)", "the result">]>,
+          Capacity<"src->validCols * roundUp(src->validRows, transposeStep(src)) * width(src)", "the result">,
+          Limit<"round it up", [Capacity<"roundUp(stored(src)->validCols, perBlock(src)) * "
+                                         "roundUp(stored(src)->validRows, transposeStep(src)) * width(src)", "whole blocks of it">]>]>,
+      Limit<"reshape it", [Expect<"dst->isRowMajor() || mostRows(src) == 1", "dst to be row-major">]>,
+      OnA5<[Limit<"transpose it in parts", [Expect<"width(src) > 2 || src->rows * src->cols <= 65536",
+                                                   "at most 65536 elements of up to 16 bits">]>]>,
       Warn<[Expect<"dst->rows >= src->validCols && dst->cols >= src->validRows", "dst to have room for the result">]>];
   let scratch = usesScratch # " ? scratchTile(src, roundUp(mostCols(src), perBlock(src)), "
                 "roundUp(mostRows(src), transposeStep(src))) : scratchBlock(src)";
@@ -343,13 +418,19 @@ let apart = ["src0", "src1"], a3 = Numbers, a5 = Numbers,
     ownFlags = [When<"a3", "bothWays(V, S) | flag(MTE2, S) | flag(S, MTE3)">] in {
 def TConcatOp : VectorOp<"tconcat", "Joins two tiles side by side.", "($dst, $src0, $src1)"> {
   let operands = [In<"src0">, In<"src1">, Out<>];
-  let rules = [Expect<"src0->validCols + src1->validCols <= dst->cols", "dst to have room for both sources">];
+  let rules = [Expect<"src0->validCols + src1->validCols <= dst->cols", "dst to have room for both sources">,
+               OnA5<[Limit<"use two tinserts", [Expect<"width(dst) > 2 || (mostRows(dst) - 1) * stored(dst)->cols + mostCols(dst) <= "
+                                                       "(width(dst) == 1 ? 256 : 65536)",
+                                                       "dst to span at most 256 elements of 8 bits, or 65536 of 16">]>]>];
+  // Off a block, the scalar pipe copies the right part, and does not hand back.
+  let pipesWhen = [When<"a3 && (stored(src0)->validCols < 0 || stored(src0)->validCols % perBlock(src0) != 0)", "V, S">];
   let sample = ["dst: vec, 32x128x$T"];
 }
 def TConcatIdxOp : PTO_Op<"tconcatidx", "Joins a given number of columns of each row."> {
   let operands = [In<"src0">, In<"src1">, In<"src0Idx">, In<"src1Idx">, Out<>];
   let typed = "dst";
   let pipes = "V";
+  let onScalarPipe = [When<"a3", "src0Idx">, When<"a3", "src1Idx">];
   let call = "TCONCAT($dst, $src0, $src1, $src0Idx, $src1Idx)";
   let rules = [InMemory<["src0", "src1", "src0Idx", "src1Idx", "dst"], ["Vec"]>, OneOf<["src0Idx"], Integers>,
                SameElement<"src0Idx", ["src1Idx"]>, SameRows<"dst", ["src0Idx", "src1Idx"]>];

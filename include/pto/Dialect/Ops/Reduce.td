@@ -25,7 +25,14 @@ let ownFlags = [ScalarDetour<"a3 && src.elementType().isInteger()">],
     rules = [OnA3<[SameElement<"src", ["tmp"]>, Warn<[Where<"src->validCols > perRepeat(src)", "for rows above 256 bytes", [
         Holding<"src", Floats, [Expect<"tmp->rows >= src->validRows && tmp->cols >= perRepeat(src)",
                                        "256 bytes of tmp for each valid row">]>]>]>]>] in {
-def TRowSumOp : RowReduceOp<"trowsum", "Sums each row.">;
+def TRowSumOp : RowReduceOp<"trowsum", "Sums each row."> {
+  let kindRules = [InMemory<["src", "tmp", "dst"], ["Vec"]>, OnA3<[Holding<"src", Floats, [
+      Where<"stored(src)->validCols >= 4 * perRepeat(src) && src->validCols != src->cols && tmp->rows > 1", "for long rows", [
+          Limit<"give it the shape of src", [AtLeast<
+              "(stored(src)->validRows > 1 ? tmp->cols : tmp->rows * tmp->cols)",
+              "stored(src)->validCols / (2 * perRepeat(src)) * perRepeat(src)",
+              "the columns of tmp to cover half a row">]>]>]>]>];
+}
 let a5 = Bytes # Basic in {
 def TRowMaxOp : RowReduceOp<"trowmax", "Finds the maximum of each row.">;
 def TRowMinOp : RowReduceOp<"trowmin", "Finds the minimum of each row.">;
@@ -56,7 +63,12 @@ let a3 = [eU16, eU32] # Floats, a5 = Integers # Floats, sample = ["dst: vec, 1x6
     rules = [OneOf<["dst"], Words>, LaidOut<["src", "dst"], ["ND"]>, NotEmpty<["src"]>,
              ValidRows<["dst"], "1", "one valid row">, SameCols<"src", ["dst"]>,
              OnA3<[SameElement<"src", ["tmp"]>, Where<"src->validCols > 0", "", [
-                 Capacity<"colArgScratchCols(src) * width(src)", "the running results">]>]>] in {
+                 Capacity<"colArgScratchCols(src) * width(src) / (width(src) == 4 ? 2 : 1)", "the row counter">]>,
+                 Where<"stored(src)->validCols > 0", "", [Limit<"give it two rows of src", [Capacity<
+                     "std::min(roundUp(stored(src)->validCols * width(src), blockBytes), repeatBytes) * (width(src) == 2 ? 3 : 2)",
+                     "the running results">]>]>,
+                 Where<"width(src) == 2", "with 16-bit elements", [Limit<"split the rows", [
+                     Expect<"stored(src)->validRows <= 2049", "src to have at most 2049 valid rows">]>]>]>] in {
 def TColArgMaxOp : ReduceOp<"tcolargmax", "Finds the row of each column's maximum.">;
 def TColArgMinOp : ReduceOp<"tcolargmin", "Finds the row of each column's minimum.">;
 }
@@ -66,7 +78,8 @@ class ColumnReduceOp<string name, string text> : VectorOp<name, text, "($dst, $s
   let apart = ["src"];
   let a3 = Basic;
   let a5 = Numbers # Longs;
-  let familyRules = [SameElement<"dst", ["src"]>, LaidOut<["src", "dst"], ["ND"]>, SameCols<"src", ["dst"]>];
+  let familyRules = [SameElement<"dst", ["src"]>, LaidOut<["src", "dst"], ["ND"]>, SameCols<"src", ["dst"]>,
+                     LongLimit<"src">];
   let sample = ["dst: vec, 1x64x$T"];
 }
 def TColMaxOp : ColumnReduceOp<"tcolmax", "Finds the maximum of each column.">;
@@ -93,7 +106,11 @@ class PartArgOp<string name, string text>
   let rules = [SameElement<"dst", ["src0", "src1"]>, SameElement<"dstIdx", ["src0Idx", "src1Idx"]>,
                OneOf<["dstIdx"], Shorts # Words>, Pairs<"dst", [eF32], "dstIdx", Words>,
                SameValid<"src0", ["src0Idx"]>, SameValid<"src1", ["src1Idx"]>,
-               SameValid<"dst", ["dstIdx"]>, CoversParts, Warn<[OneOf<["dst"], Floats>]>];
+               SameValid<"dst", ["dstIdx"]>, CoversParts, Warn<[OneOf<["dst"], Floats>]>,
+               OnA3<[Where<"width(dst) < width(dstIdx)", "with indices wider than the values", [
+                   Limit<"use 16-bit indices", [Expect<"stored(dst)->validCols <= 64", "at most 64 valid columns">]>]>]>];
+  let adaptations = !foreach(tile, ["dst", "dstIdx"], Adapt<tile, "Compact", "a3 && stored(" # tile # ").hasGaps",
+                                                            "on a3 copies whole rows between windows of one pitch">);
   let sample = !foreach(operand, ["src0Idx", "src1Idx", "dstIdx"], operand # ": vec, 32x64xui32");
 }
 def TPartArgMaxOp : PartArgOp<"tpartargmax", "Merges two partial maxima and their indices.">;
@@ -112,6 +129,7 @@ def THistogramOp : VectorOp<"thistogram", "Counts one byte of each element, row 
   let rules = [
       OneOf<["idx"], [eU8]>, OneOf<["dst"], [eU32]>, LaidOut<["src", "dst"], ["ND"]>, SameRows<"src", ["dst"]>,
       Expect<"dst->cols >= 256", "dst to have a column for each of 256 values">,
+      Limit<"count into such a tile", [Expect<"stored(dst)->cols == 256 || mostRows(dst) == 1", "dst to have rows of just 256">]>,
       Expect<"!isMSB || !byte.get() || byte.value() == isMSB.value()", "byte and isMSB to agree">,
       Holding<"src", [eU16], [
           Expect<"byte.value() < 2", "byte to be 0 or 1">, SameRows<"src", ["idx"]>,

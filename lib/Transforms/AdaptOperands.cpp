@@ -1,0 +1,180 @@
+//===- AdaptOperands.cpp - Spare tiles that work round the library --------===//
+
+#include "pto/Transforms/Transforms.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "pto/Analysis/Liveness.h"
+#include "pto/Dialect/Attributes.h"
+#include "pto/Dialect/HandleOps.h"
+#include "pto/Dialect/Handles.h"
+#include "pto/Dialect/MoveOps.h"
+#include "pto/Naming/Hints.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+
+namespace {
+
+/// One operand of one op, and what it needs.
+struct Repair {
+  Operation *op;
+  unsigned index;
+  Adaptation adaptation;
+};
+
+/// Tells whether a tile's contents may be read after an op.
+class LaterReads {
+public:
+  LaterReads(func::FuncOp function, Handles &handles)
+      : liveness(function, handles), handles(handles) {
+    for (auto [index, step] : llvm::enumerate(liveness.steps))
+      steps[step.op] = index;
+    for (const Root &root : liveness.roots)
+      if (root.buffer >= 0)
+        buffers[root.value] = &liveness.buffers[root.buffer];
+  }
+
+  bool isRead(Value tile, Operation *op) {
+    const Buffer *buffer = buffers.lookup(handles.getPlacement(tile).root);
+    if (!buffer)
+      return true;
+    unsigned after = 2 * steps.at(op) + 2;
+    const Span *span = llvm::partition_point(
+        buffer->live, [&](Span each) { return each.end < after; });
+    return span != buffer->live.end() && span->begin < after;
+  }
+
+private:
+  Liveness liveness;
+  Handles &handles;
+  DenseMap<Operation *, unsigned> steps;
+  DenseMap<Value, const Buffer *> buffers;
+};
+
+} // namespace
+
+/// A new tile with the type and the valid shape of `like`.
+static Value allocateLike(OpBuilder &builder, Location loc, Value like,
+                          Handles &handles) {
+  auto type = cast<TileBufType>(like.getType());
+  std::array<Value, 2> valid;
+  Operation *query = nullptr;
+  for (auto [axis, known] : llvm::enumerate(handles.getValidShape(like))) {
+    if (ShapedType::isStatic(axis ? type->validCols : type->validRows))
+      continue;
+    if (!known && !query)
+      query = GetValidShapeOp::create(builder, loc, builder.getIndexType(),
+                                      builder.getIndexType(), like);
+    valid[axis] = known ? arith::ConstantIndexOp::create(builder, loc, *known)
+                        : Value(query->getResult(axis));
+  }
+  return AllocTileOp::create(builder, loc, type, Value(), valid[0], valid[1]);
+}
+
+/// `tile`, with all its rows and columns valid.
+static Value makeAllValid(OpBuilder &builder, Operation *op, Value tile) {
+  TileInfo info = cast<TileBufType>(tile.getType()).getInfo();
+  info.validRows = info.rows;
+  info.validCols = info.cols;
+  auto type = TileBufType::get(tile.getContext(), info);
+  if (type == tile.getType())
+    return tile;
+  Value zero = arith::ConstantIndexOp::create(builder, op->getLoc(), 0);
+  return SubViewOp::create(builder, deriveLocation(op, tile, "all"), type, tile,
+                           {zero, zero}, Value(), Value(),
+                           builder.getI64ArrayAttr({info.rows, info.cols}));
+}
+
+static void useSpareTile(const Instruction &op, unsigned index,
+                         Adaptation::Kind kind, Handles &handles) {
+  PTODialect::require<GetValidShapeOp, SubViewOp, TMovOp>(op->getContext());
+  OpOperand &operand =
+      op->getOpOperand(op.operand(index).values().getBeginOperandIndex());
+  Value given = operand.get();
+  OpBuilder builder(op.getOperation());
+  Location loc = deriveLocation(op.getOperation(), given, "spare");
+  if (kind == Adaptation::Enlarged)
+    return operand.set(AllocTileOp::create(
+        builder, loc, op.spec().getScratchType(op), Value(), Value(), Value()));
+  Value spare = allocateLike(builder, loc, given, handles);
+  operand.set(spare);
+  if (kind == Adaptation::Compact || kind == Adaptation::CompactWhole) {
+    builder.setInsertionPointAfter(op.getOperation());
+    std::swap(given, spare);
+  }
+  if (kind == Adaptation::CompactWhole) {
+    given = makeAllValid(builder, op.getOperation(), given);
+    spare = makeAllValid(builder, op.getOperation(), spare);
+  }
+  TMovOp::create(builder, op->getLoc(), given, spare, Value(), Value());
+}
+
+/// Possible only where no other value would have to change its type too.
+static bool giveWholeBoxes(Value tile) {
+  if (!tile.getDefiningOp<AllocTileOp>() ||
+      !llvm::all_of(tile.getUsers(), [](Operation *user) {
+        return isa<SpecOpInterface>(user) &&
+               llvm::none_of(user->getResultTypes(),
+                             llvm::IsaPred<TileBufType>);
+      }))
+    return false;
+  TileInfo info = cast<TileBufType>(tile.getType()).getInfo();
+  info.rows = llvm::alignTo(info.rows, info.getBoxShape()[0]);
+  tile.setType(TileBufType::get(tile.getContext(), info));
+  return true;
+}
+
+static SmallVector<Repair> findRepairs(func::FuncOp function, const Chip &chip,
+                                       Handles &handles) {
+  SmallVector<Repair> repairs;
+  std::optional<LaterReads> later;
+  function.walk([&](Operation *operation) {
+    Instruction op(operation, chip, &handles);
+    if (!op || !op.spec().hasAdaptations)
+      return;
+    for (unsigned index = 0; index < op.numOperands(); ++index) {
+      Adaptation adaptation = op.adaptation(index);
+      if (adaptation.kind == Adaptation::None || adaptation.isAlias())
+        continue;
+      if (adaptation.kind == Adaptation::CopyIfLive) {
+        if (!later)
+          later.emplace(function, handles);
+        if (!later->isRead(op.operand(index).value(), operation))
+          continue;
+      }
+      repairs.push_back({operation, index, adaptation});
+    }
+  });
+  return repairs;
+}
+
+void pto::adaptOperands(ModuleOp module, unsigned level) {
+  const Chip &chip = getChip(module);
+  Handles handles(chip);
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (function.isExternal())
+      continue;
+    for (auto [operation, index, adaptation] :
+         findRepairs(function, chip, handles)) {
+      Instruction op(operation, chip, &handles);
+      Operand operand = op.operand(index);
+      bool needsBoxes = adaptation.kind == Adaptation::WholeBoxes;
+      if (level < 3 && !needsBoxes) {
+        useSpareTile(op, index, adaptation.kind, handles);
+        continue;
+      }
+      if (level < 3 && giveWholeBoxes(operand.value()))
+        continue;
+      emitWarning(op->getLoc())
+          << "'" << op->getName() << "' op cannot take " << operand.name()
+          << " : " << operand.type() << " as it stands, since pto-isa "
+          << adaptation.cause
+          << (adaptation.kind == Adaptation::CopyIfLive
+                  ? ", and it may be read later"
+                  : "")
+          << (needsBoxes ? "; give it 16 rows, of which one is valid"
+                         : "; pass a tile of its own, as ptoas does below "
+                           "--pto-level=level3");
+    }
+  }
+}
