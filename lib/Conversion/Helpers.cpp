@@ -114,7 +114,7 @@ template <char Mode, class Bits, class From, class To> AICORE inline To ptoas_ro
     {"ptoas_subtract",
      R"(// TSUBS negates its scalar as a float, which holds 24 bits.
 template <class D, class S> AICORE inline auto ptoas_subtract(D& dst, S& src, int32_t x) {
-  if (x >= -(1 << 24) && x <= 1 << 24) return TSUBS(dst, src, x);
+  if (x >= -0x7fffffff && int64_t(float(x)) == x) return TSUBS(dst, src, x);
   return TADDS(dst, src, int32_t(0 - uint32_t(x)));
 })"},
     {"TMADD",

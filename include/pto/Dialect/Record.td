@@ -183,8 +183,8 @@ class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
   // they take. Every alternative that holds counts.
   list<When> ownFlags = [];
   code ownEventIds = "1";
-  // Whether the vector pipe passes through its tiles from front to back, so that
-  // it may read a long tile close behind the op that writes it.
+  // Whether its pipe passes through its tiles from front to back, so that it may
+  // read a long tile close behind the op that writes it.
   code walksInOrder = "false";
   // Its part in synchronisation: a `SyncKind`.
   string sync = "None";

@@ -196,6 +196,19 @@ static int64_t getValidBytes(Value tile, Handles &handles) {
              : 0;
 }
 
+/// The valid bytes of an accumulator that is long enough for the cube to add to
+/// it right behind its last write; 0 for any other tile.
+static int64_t getLongSumBytes(Value tile, Handles &handles) {
+  constexpr int64_t boxSide = 16, pipelineBoxes = 10;
+  auto type = cast<TileBufType>(tile.getType());
+  auto [rows, cols] = handles.getValidShape(tile);
+  int64_t boxes = rows.value_or(0) / boxSide * (cols.value_or(0) / boxSide);
+  return type->memory == Memory::Acc && boxes >= pipelineBoxes &&
+                 !handles.getPlacement(tile).isWindow
+             ? *rows * *cols * type->elementBytes()
+             : 0;
+}
+
 static bool isSamePlace(const Access &a, const Access &b) {
   return a.handle == b.handle ||
          (!a.isComputed && !b.isComputed && a.bytes->isSameAs(*b.bytes));
@@ -222,7 +235,8 @@ void Hazards::describeData(const Instruction &instruction, Effects &result) {
   // A pop that loads nothing only holds its pipe until the data has come.
   bool onlyWaits =
       instruction.sync() == SyncKind::Pop && pipes[0] != Pipe::MTE2;
-  bool streams = isSimple && pipes[0] == Pipe::V && !chip.keepsOrder(Pipe::V) &&
+  bool streams = isSimple && (pipes[0] == Pipe::V || pipes[0] == Pipe::M) &&
+                 !chip.keepsOrder(pipes[0]) &&
                  instruction.spec().walksInOrder(instruction);
   TileBufType output;
   for (unsigned index = 0; index < instruction.numOperands(); ++index) {
@@ -263,7 +277,9 @@ void Hazards::describeData(const Instruction &instruction, Effects &result) {
     if (!streams || !type || !output || !access.bytes->isFixed() ||
         type->rows != output->rows || type->cols != output->cols)
       continue;
-    if (int64_t bytes = getValidBytes(access.handle, handles);
+    if (int64_t bytes = pipes[0] == Pipe::M
+                            ? getLongSumBytes(access.handle, handles)
+                            : getValidBytes(access.handle, handles);
         bytes >= vectorPipelineBytes)
       access.streamedBytes = int32_t(bytes);
   }

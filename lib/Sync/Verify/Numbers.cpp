@@ -382,7 +382,9 @@ void Solver::carry(Numbers &numbers, ArrayRef<Variable> variables) {
         own, staysExact
                  ? range
                  : intersect(widen(own.terms, range),
-                             {range.low >= 0 ? 0 : -unbounded, unbounded}));
+                             {range.low >= 0 ? std::min<int64_t>(range.low, 1)
+                                             : -unbounded,
+                              unbounded}));
 
     // A bound on a sum with the old value is one on a sum with the new.
     std::optional<Expr> step = next->add(own, -1);

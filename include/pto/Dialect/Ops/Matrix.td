@@ -48,6 +48,7 @@ class MatrixOp<string name, string text, string callee, list<string> inputs>
   // The mode stays in the core until it is reset.
   let callWhen = [When<"tf32_mode", "$lhs.SetMadTF32Mode($tf32_mode);" # call # ";$lhs.ResetMadMode()">];
   defvar scaled = !gt(!size(inputs), 3);
+  let walksInOrder = !if(scaled, "false", "true");
   let a3 = !if(scaled, [], [eI8] # AllFloats);
   let a5 = !if(scaled, FloatPairs # Fp4, [eI8] # AllFloats # Fp8);
   let familyRules = [Product] # !if(!empty(tied), [], [Accumulating]) # !if(scaled, [Scaled], []) #

@@ -288,8 +288,6 @@ class WindowOp<string name, string text, string part, string whole>
   let adaptations = AdaptEach<["src", "dst"], "Transposed", byColumns, "does nothing with column-major vec tiles">.all;
   list<When> windowCalls = [
       When<byColumns, !toupper(name) # "($dst, $src, $indexCol, $indexRow)">,
-      When<"a5 && src.in(Acc) && dst.in(Vec) && reluPreMode && !accToVecMode && !fp && !preQuantScalar",
-           !toupper(name) # "<$dst:type, $src:type, AccToVecMode::SingleModeVec0, $reluPreMode>($dst, $src, $indexRow, $indexCol)">,
       When<"packing(" # whole # ") == 2 && !(isND(src) && isND(dst) && dst.in(Vec))",
            !toupper(name) # "($dst, $src, $indexRow, 2 * $indexCol)">] # scaledCalls;
   let callWhen = windowCalls;
@@ -323,6 +321,10 @@ class WindowOp<string name, string text, string part, string whole>
   let a5 = Numbers # Narrow;
 }
 def TExtractOp : WindowOp<"textract", "Copies a window out of a tile.", "dst", "src"> {
+  // Only the overload with a mode applies the relu.
+  let callWhen = [When<"a5 && src.in(Acc) && dst.in(Vec) && reluPreMode && !accToVecMode && !fp && !preQuantScalar",
+      "TEXTRACT<$dst:type, $src:type, AccToVecMode::SingleModeVec0, $reluPreMode>($dst, $src, $indexRow, $indexCol)">] #
+      windowCalls;
   let rules = [OnA3<[Route<"Mat", ["Left", "Right"]>]>, Route<"Mat", ["Left", "Right", "Scaling"]>, IntoOperand,
                Between<"Mat", ["Left", "Right"], [Where<"src->isBoxed() && src->rows > 1", "", [Limit<"load the window into a tile of its own", [
                    Expect<"staticValue(indexRow) % std::min<int64_t>(src->getBoxShape()[0], 16) == 0", "the window to start at a row of boxes">,
