@@ -31,6 +31,24 @@ Value Lowering::getAs(Value from, const CppType &type, Operation *op) {
   return {};
 }
 
+Value Lowering::getMerged(Value from, Value target, const CppType &type,
+                          Operation *op) {
+  if (!isa<TileBufType>(from.getType()))
+    return getAs(from, type, op);
+  // Windows of one pitch may still take their other extent from two parents.
+  TileBufType own = module.handles.getStorageType(from);
+  TileBufType wanted = module.handles.getStorageType(target);
+  if (own == wanted || own->isBoxed() ||
+      (own->isRowMajor() ? own->cols != wanted->cols
+                         : own->rows != wanted->rows))
+    return getAs(from, type, op);
+  Value alias =
+      declareTile({from, "alias"}, wanted,
+                  {readValidExtent(from, true), readValidExtent(from, false)});
+  place(alias, from);
+  return alias;
+}
+
 LogicalResult Lowering::declareAll(ValueRange targets, ValueRange initial) {
   for (auto [index, each] : llvm::enumerate(targets)) {
     const CppType *type = module.getType(each);
@@ -42,7 +60,7 @@ LogicalResult Lowering::declareAll(ValueRange targets, ValueRange initial) {
       return op->emitOpError("cannot merge arrays, which live on the stack");
     Code first;
     if (!initial.empty() &&
-        !(first << getAs(initial[index], *type, op)).values[0])
+        !(first << getMerged(initial[index], each, *type, op)).values[0])
       return failure();
     bind(each, writer.declare(each, *type, first), *type);
   }
@@ -55,7 +73,7 @@ LogicalResult Lowering::assignAll(ValueRange targets, ValueRange sources,
   llvm::SmallDenseSet<Value> overwritten;
   for (auto [each, from] : llvm::zip_equal(targets, sources)) {
     const CppType &type = getTypeOf(each);
-    Value variable = get(each), value = getAs(from, type, op);
+    Value variable = get(each), value = getMerged(from, each, type, op);
     if (!value)
       return failure();
     if (value == variable)
@@ -79,8 +97,8 @@ LogicalResult Lowering::lowerSelect(Operation *op) {
   if (!type->extents.empty() || !select.getCondition().getType().isInteger(1))
     return op->emitOpError("cannot choose between values of type ")
            << select.getType();
-  Value yes = getAs(select.getTrueValue(), *type, op);
-  Value no = yes ? getAs(select.getFalseValue(), *type, op) : yes;
+  Value yes = getMerged(select.getTrueValue(), select, *type, op);
+  Value no = yes ? getMerged(select.getFalseValue(), select, *type, op) : yes;
   if (!no)
     return failure();
   bind(select,

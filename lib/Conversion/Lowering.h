@@ -127,6 +127,8 @@ private:
   /// `from` as a value of `type`; null, after an error at `op`, if that would
   /// change its meaning.
   Value getAs(Value from, const CppType &type, Operation *op);
+  /// Likewise, for a value that is copied into `target`.
+  Value getMerged(Value from, Value target, const CppType &type, Operation *op);
   std::string getLabel(const void *place, StringRef stem);
 
   // Tiles.cpp, Views.cpp and Fifos.cpp: these return nothing for other ops.

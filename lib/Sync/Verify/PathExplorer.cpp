@@ -219,8 +219,11 @@ Paths PathExplorer::beginTrip(scf::ForOp loop, Paths &paths) {
   return split(paths, [&](Evaluator &way) {
     Expr value = way.add(way.get(loop.getLowerBound()), Expr::of(done),
                          step.value_or(1));
-    bool runs =
-        way.isLess(value, way.get(loop.getUpperBound()), loop.getUnsignedCmp());
+    Expr end = way.get(loop.getUpperBound());
+    // The counter stops within one step of its end.
+    if (step)
+      solver.noteTest(way.add(way.add(value, end, -1), {*step}, -1));
+    bool runs = way.isLess(value, end, loop.getUnsignedCmp());
     if (runs)
       way.numbers.bind({counter, 0}, value);
     return runs;
