@@ -6,8 +6,9 @@
 //   $x            an operand, the result, or the value of an attribute
 //   $#x           a new variable
 //   $&f           the name f, which Helpers.cpp defines
-//   $x:type       an operand's C++ type; also :element, :bits, :size, :rows and
-//   :cols $x:common     one type for all the views of $x, which then take it on
+//   $x:type       an operand's C++ type; also :element, :bits and :size
+//   $x:rows       the rows of a tile's C++ type; also :cols
+//   $x:common     one type for all the views of $x, which then take it on
 //   $x:pointer    a pointer, or the address of a view
 //   $x:subscripts each value in brackets
 //   $x:or0        0 if the operand is absent

@@ -148,6 +148,21 @@ static SmallVector<Repair> findRepairs(func::FuncOp function, const Chip &chip,
   return repairs;
 }
 
+/// What the author can do where ptoas may not allocate.
+static StringRef getRemedy(Adaptation::Kind kind) {
+  switch (kind) {
+  case Adaptation::WholeBoxes:
+    return "give it 16 rows, of which one is valid";
+  case Adaptation::Enlarged:
+    return "pass a larger tile, as ptoas does below --pto-level=level3";
+  case Adaptation::Copy:
+  case Adaptation::CopyIfLive:
+    return "pass a copy, as ptoas does below --pto-level=level3";
+  default:
+    return "pass a tile of its own, as ptoas does below --pto-level=level3";
+  }
+}
+
 void pto::adaptOperands(ModuleOp module, unsigned level) {
   const Chip &chip = getChip(module);
   Handles handles(chip);
@@ -172,9 +187,7 @@ void pto::adaptOperands(ModuleOp module, unsigned level) {
           << (adaptation.kind == Adaptation::CopyIfLive
                   ? ", and it may be read later"
                   : "")
-          << (needsBoxes ? "; give it 16 rows, of which one is valid"
-                         : "; pass a tile of its own, as ptoas does below "
-                           "--pto-level=level3");
+          << "; " << getRemedy(adaptation.kind);
     }
   }
 }

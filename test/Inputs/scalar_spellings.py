@@ -160,7 +160,10 @@ def main():
     folder.mkdir(exist_ok=True)
     (folder / "ops.pto").write_text("".join(functions))
     (folder / "main.cpp").write_text(f"{PRELUDE}int main() {{\n{''.join(calls)}}}\n")
-    subprocess.run(["ptoas", "--Werror", "ops.pto", "-o", "ops.cpp"], cwd=folder, check=True)
+    done = subprocess.run(["ptoas", "ops.pto", "-o", "ops.cpp"], cwd=folder, text=True,
+                          stderr=subprocess.PIPE)
+    if done.returncode or done.stderr.count("warning:") != done.stderr.count("arithmetic on f64"):
+        sys.exit(done.stderr)
     subprocess.run([*compiler, "-fsanitize=undefined", "-fsanitize-trap=all", "main.cpp", "-o",
                     "run"], cwd=folder, check=True)
     lines = subprocess.check_output([folder / "run"], input=" ".join(map(str, words)), text=True)

@@ -23,6 +23,8 @@ Generated from the op records by `ninja -C build op-reference`; see
 - An op that breaks a rule is refused. A rule marked *warning* is one that the
   language allows to break, but pto-isa does not. A rule on a valid extent
   applies only where the type gives that extent.
+- *Worked round* names a [limit of pto-isa](pto-isa-limits.md) that ptoas avoids.
+  Where that takes another tile, level3 gets a warning instead.
 - An omitted `tmp` is added where memory is planned. At level3 it is an error,
   unless pto-isa ignores it or has a call without it.
 )";
@@ -112,6 +114,19 @@ static void writeOp(const Record &op, StringMap<StringRef> &opsByRules,
   for (const Record *when : op.getValueAsListOfDefs("callWhen"))
     writeCall(when->getValueAsString("result"),
               when->getValueAsString("condition"));
+  if (int64_t bytes = op.getValueAsInt("fixedScratchBytes"))
+    os << "- Overwrites the first " << bytes << " bytes of vec.\n";
+  auto writeEach = [&](StringRef field, StringRef before, StringRef after) {
+    for (const Record *when : op.getValueAsListOfDefs(field)) {
+      os << "- " << before << " `" << when->getValueAsString("result") << "`"
+         << after;
+      if (StringRef test = when->getValueAsString("condition"); test != "true")
+        os << " if `" << test << "`";
+      os << ".\n";
+    }
+  };
+  writeEach("onScalarPipe", "Touches", " on the scalar pipe too");
+  writeEach("ownFlags", "Uses the flags", " itself");
   StringRef lastCause;
   for (const Record *adaptation : op.getValueAsListOfDefs("adaptations"))
     if (StringRef cause = adaptation->getValueAsString("cause");

@@ -4,6 +4,7 @@
 
 #include "mlir/IR/Matchers.h"
 #include "pto/Dialect/HandleOps.h"
+#include "pto/Dialect/Scalars.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -14,8 +15,15 @@ static void describe(InFlightDiagnostic &message, Operand operand) {
     return;
   }
   message << operand.name();
-  if (int64_t value = staticValue(operand);
-      ShapedType::isStatic(value) && operand.values().size() == 1)
+  if (operand.values().size() > 1 && operand.type().isIntOrIndex()) {
+    llvm::interleaveComma(operand.values(), message << " = [", [&](Value each) {
+      std::optional<int64_t> number = getConstant(each);
+      message << (number ? std::to_string(*number) : "?");
+    });
+    message << "]";
+    return;
+  }
+  if (int64_t value = staticValue(operand); ShapedType::isStatic(value))
     message << " = " << value;
   message << " : " << operand.values().getTypes();
 }

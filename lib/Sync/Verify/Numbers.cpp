@@ -313,8 +313,13 @@ void Solver::project(Numbers &numbers, Symbol symbol) {
                        sign * (bound.low - value)});
     }
     normalise(rest.terms);
-    if (cuts.contains(rest.terms))
-      assume(numbers, rest, widen(rest.terms, getRange(numbers, rest)));
+    if (!cuts.contains(rest.terms))
+      continue;
+    // A loop from 0 that never runs tells that its bound is at most 0.
+    Interval range = getRange(numbers, rest);
+    assume(numbers, rest,
+           intersect(widen(rest.terms, range),
+                     {-unbounded, range.high <= 0 ? 0 : unbounded}));
   }
 }
 

@@ -199,10 +199,18 @@ void TrafficCheck::checkSlot(const Instruction &transfer) {
     return;
   auto [rows, cols] = handles.getValidShape(tile.value());
   int64_t bytes = rows.value_or(0) * cols.value_or(0) * tile->elementBits() / 8;
-  if (isPush && tile.in(Memory::Vec) && transfer.attr("split").value())
-    bytes *= 2;
-  if (bytes <= fifo.slotBytes)
+  int64_t most = rows.value_or(tile->rows) * cols.value_or(tile->cols) *
+                 tile->elementBits() / 8;
+  int64_t cores =
+      isPush && tile.in(Memory::Vec) && transfer.attr("split").value() ? 2 : 1;
+  bytes *= cores;
+  if (bytes <= fifo.slotBytes) {
+    if (isStrict && most * cores > fifo.slotBytes)
+      emitWarning(transfer->getLoc())
+          << "this tile may hold " << most * cores << " valid bytes; that it "
+          << "fits slot_size = " << fifo.slotBytes << " is not verified";
     return;
+  }
   // With an epilogue, the tile is certain to fill its slot.
   valid &= !fifo.epilogue;
   (fifo.epilogue ? emitError(transfer->getLoc())
@@ -234,8 +242,13 @@ LogicalResult TrafficCheck::run() {
             .push_back(op.getOperation());
     }
   }
+  bool isPaired = ends.size() == 2 && hasCore[0] && hasCore[1];
+  if (isStrict && !isPaired)
+    emitWarning(ends.front()->init->getLoc())
+        << "this pipe does not join one cube and one vector function of this "
+           "file, so its pushes are not verified against its pops";
   for (unsigned side : {0, 1}) {
-    if (ends.size() == 2 && hasCore[0] && hasCore[1])
+    if (isPaired)
       checkCounts(pushes[!side], pops[side], "pushes", "pops");
     // Slots that are never reused need not be freed.
     Count popped = counter.count(pops[side]);

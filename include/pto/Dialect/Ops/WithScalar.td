@@ -11,7 +11,7 @@ class FilledInOneRun<string tile> : Adapt<
     "on a3 ignores the pitch of a tile with a static valid shape">;
 
 // A3 negates the scalar as a float.
-defvar roundsScalar = "a3 && holds(dst, {I32}) && !isSmallInteger(scalar)";
+defvar hasLongScalar = "holds(dst, {I32}) && !isSmallInteger(scalar)";
 
 class TileScalarOp<string name, string text> : VectorOp<name, text, "($dst, $src, $scalar)"> {
   let operands = [In<"src">, Val<"scalar">, Out<>];
@@ -24,7 +24,7 @@ class TileScalarOp<string name, string text> : VectorOp<name, text, "($dst, $src
 }
 def TAddSOp : TileScalarOp<"tadds", "Adds a scalar to each element.">;
 def TSubSOp : TileScalarOp<"tsubs", "Subtracts a scalar from each element."> {
-  let callWhen = [When<roundsScalar, "$&ptoas_subtract($dst, $src, $scalar)">];
+  let callWhen = [When<!strconcat("a3 && ", hasLongScalar), "$&ptoas_subtract($dst, $src, $scalar)">];
 }
 def TMulSOp : TileScalarOp<"tmuls", "Multiplies each element by a scalar."> {
   let rules = [Unimplemented<Bytes>];
@@ -120,9 +120,9 @@ class ScalarCarryOp<string name, string text, string callee, list<When> more = [
 }
 def TAddSCOp : ScalarCarryOp<"taddsc", "Computes src0 + scalar + src1.", "TADDS">;
 def TSubSCOp : ScalarCarryOp<"tsubsc", "Computes src0 - scalar + src1.", "TSUBS", [
-    TwoCalls<roundsScalar # " && mayOverlap(dst, src1)", "TADD($dst, $src1, $src0)",
+    TwoCalls<hasLongScalar # " && mayOverlap(dst, src1)", "TADD($dst, $src1, $src0)",
              "$&ptoas_subtract($dst, $dst, $scalar)">.calls[0],
-    TwoCalls<roundsScalar, "$&ptoas_subtract($dst, $src0, $scalar)", "TADD($dst, $dst, $src1)">.calls[0]]>;
+    TwoCalls<hasLongScalar, "$&ptoas_subtract($dst, $src0, $scalar)", "TADD($dst, $dst, $src1)">.calls[0]]>;
 
 def TExpandSOp : VectorOp<"texpands", "Fills a tile with a scalar.", "($dst, $scalar)"> {
   let operands = [Val<"scalar">, Out<>];
