@@ -20,15 +20,8 @@
 #define __gm__
 
 using half = _Float16;
+/// As on the device, it has no casts.
 struct bfloat16_t {
-  bfloat16_t() = default;
-  explicit bfloat16_t(float value) {
-    auto wide = __builtin_bit_cast(uint32_t, value);
-    bits = value != value ? 0x7fc0 : (wide + 0x7fff + (wide >> 16 & 1)) >> 16;
-  }
-  explicit operator float() const {
-    return __builtin_bit_cast(float, uint32_t(bits) << 16);
-  }
   uint16_t bits;
 };
 
@@ -75,11 +68,14 @@ enum Direction { DIR_C2V };
 
 alignas(64) inline char memories[5][1 << 19];
 
-template <TileType Memory, class T, int Rows, int Cols,
-          BLayout Order = BLayout::RowMajor, int ValidRows = Rows,
-          int ValidCols = Cols, SLayout = SLayout::NoneBox, int = 512>
+template <TileType Memory, class T, int Height, int Width,
+          BLayout Order = BLayout::RowMajor, int ValidRows = Height,
+          int ValidCols = Width, SLayout = SLayout::NoneBox, int = 512>
 struct Tile {
+  using DType = T;
+  static constexpr int Rows = Height, Cols = Width;
   Tile() = default;
+  explicit Tile(int extent) { (ValidRows < 0 ? rows : cols) = extent; }
   Tile(int rows, int cols) : rows(rows), cols(cols) {}
   void SetValidShape(int newRows, int newCols) {
     rows = newRows, cols = newCols;
