@@ -111,6 +111,30 @@ template <char Mode, class Bits, class From, class To> AICORE inline To ptoas_ro
      R"(template <class T> AICORE inline uint64_t ptoas_to_u64(T x) {
   return x < T(0x1p63f) ? uint64_t(int64_t(x)) : uint64_t(int64_t(x - T(0x1p63f))) | 1ull << 63;
 })"},
+    {"ptoas_move_window",
+     R"(// Copies what is valid in both of two tiles of different pitches.
+template <class D, class S> AICORE inline void ptoas_move_window(D& dst, S& src) {
+  int rows = dst.GetValidRow() < src.GetValidRow() ? dst.GetValidRow() : src.GetValidRow();
+  int cols = dst.GetValidCol() < src.GetValidCol() ? dst.GetValidCol() : src.GetValidCol();
+  Tile<TileType::Vec, typename S::DType, S::Rows, D::Cols, BLayout::RowMajor, -1, -1> to(rows, cols);
+  Tile<TileType::Vec, typename S::DType, S::Rows, S::Cols, BLayout::RowMajor, -1, -1> from(rows, cols);
+  TASSIGN(to, (uint64_t) dst.data());
+  TASSIGN(from, (uint64_t) src.data());
+  if constexpr (S::Cols < D::Cols) TINSERT(to, from, 0, 0);
+  else TEXTRACT(to, from, 0, 0);
+})"},
+    {"ptoas_move_rows",
+     R"(// Copies bytes between two pitches; pto-isa does that only for a constant, even width.
+template <class D, class S> AICORE inline void ptoas_move_rows(D& dst, S& src) {
+  int rows = dst.GetValidRow() < src.GetValidRow() ? dst.GetValidRow() : src.GetValidRow();
+  int cols = dst.GetValidCol() < src.GetValidCol() ? dst.GetValidCol() : src.GetValidCol();
+  Tile<TileType::Vec, typename S::DType, 1, (S::Cols < D::Cols ? S::Cols : D::Cols), BLayout::RowMajor, 1, -1> to(cols), from(cols);
+  for (int row = 0; row < rows; ++row) {
+    TASSIGN(to, (uint64_t) dst.data() + row * D::Cols);
+    TASSIGN(from, (uint64_t) src.data() + row * S::Cols);
+    TMOV(to, from);
+  }
+})"},
     {"ptoas_subtract",
      R"(// TSUBS negates its scalar as a float, which holds 24 bits.
 template <class D, class S> AICORE inline auto ptoas_subtract(D& dst, S& src, int32_t x) {

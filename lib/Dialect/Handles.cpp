@@ -134,6 +134,49 @@ bool Handles::overlap(Value a, Value b) {
   return distance && std::abs(*distance) < getSolidBytes(*distance < 0 ? b : a);
 }
 
+bool Handles::meetAt(Value a, Value b, int64_t distance) {
+  if (distance < 0)
+    return meetAt(b, a, -distance);
+  struct Lines {
+    int64_t count, bytes, pitch;
+  };
+  auto measure = [&](Value tile) -> Lines {
+    auto type = cast<TileBufType>(tile.getType());
+    TileBufType stored = getStorageType(tile);
+    if (stored == type || type->isBoxed())
+      return {1, getSolidBytes(tile), 0};
+    bool byRows = type->isRowMajor();
+    return {byRows ? type->rows : type->cols, getSolidBytes(tile),
+            stored->getByteStrides()[!byRows]};
+  };
+  Lines first = measure(a), second = measure(b);
+  if (distance >= (first.count - 1) * first.pitch + first.bytes)
+    return false;
+  if (!first.pitch || first.pitch != second.pitch)
+    return true;
+  int64_t column = distance % first.pitch;
+  return column < first.bytes || column + second.bytes > first.pitch;
+}
+
+/// Whether two windows of one tile lie apart along an axis on which both have
+/// constant offsets.
+static bool areApart(Value a, Value b) {
+  auto first = a.getDefiningOp<SubViewOp>(),
+       second = b.getDefiningOp<SubViewOp>();
+  if (!first || !second || first.getSource() != second.getSource())
+    return false;
+  for (auto [from, size, to, other] :
+       llvm::zip(first.getOffsets(), first.getSizes(), second.getOffsets(),
+                 second.getSizes())) {
+    std::optional<int64_t> x = getConstant(from), y = getConstant(to);
+    if (x && y &&
+        (*x <= *y - cast<IntegerAttr>(size).getInt() ||
+         *y <= *x - cast<IntegerAttr>(other).getInt()))
+      return true;
+  }
+  return false;
+}
+
 Operation *Handles::getCallee(Operation *call) {
   auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(
       call, cast<func::CallOp>(call).getCalleeAttr());
@@ -185,8 +228,7 @@ bool Handles::mayOverlap(Value a, Value b) {
        ++next) {
     auto [x, y, shift] = pairs[next];
     auto meet = [&, shift = shift](int64_t distance) {
-      distance += shift;
-      return std::abs(distance) < getSolidBytes(distance < 0 ? b : a);
+      return meetAt(a, b, distance + shift);
     };
     std::optional<Derivation> step = getDerivation(x);
     if (x == y || (step && step == getDerivation(y))) {
@@ -196,7 +238,8 @@ bool Handles::mayOverlap(Value a, Value b) {
     }
     Placement first = getPlacement(x), second = getPlacement(y);
     if (!first.offset || !second.offset) {
-      if (first.root == second.root && !(first.isWindow && second.isWindow))
+      if (first.root == second.root && !areApart(x, y) &&
+          isa<TileBufType>(first.root.getType()))
         return true;
       continue;
     }
@@ -310,6 +353,15 @@ Layout Handles::getLayout(Value view) {
 // Valid shapes, and changes
 //===----------------------------------------------------------------------===//
 
+std::array<int64_t, 2> Handles::getExtents(Value tile) {
+  auto type = cast<TileBufType>(tile.getType());
+  std::array extents = {type->rows, type->cols};
+  if (auto window = tile.getDefiningOp<SubViewOp>())
+    for (auto [extent, size] : llvm::zip(extents, window.getSizes()))
+      extent = std::min(extent, cast<IntegerAttr>(size).getInt());
+  return extents;
+}
+
 std::array<ValidExtent, 2> Handles::getInitialValidShape(Value tile) {
   auto type = cast<TileBufType>(tile.getType());
   Operation *op = getObject(tile).getDefiningOp();
@@ -351,13 +403,19 @@ Handles::Changes Handles::getChanges(Value handle) {
       !block->isEntryBlock() || !isa<func::FuncOp>(block->getParentOp()))
     return found;
   // A caller may pass one tile for several parameters.
-  for (Value other : block->getArguments()) {
-    if (other.getType() != handle.getType())
-      continue;
-    found.moves += getOwnChanges(other).moves;
-    found.resizes |= getOwnChanges(other).resizes;
+  std::pair key(block, handle.getType());
+  if (!parameterChanges.contains(key)) {
+    Changes all;
+    for (Value other : block->getArguments()) {
+      if (other.getType() != handle.getType())
+        continue;
+      all.moves += getOwnChanges(other).moves;
+      all.resizes |= getOwnChanges(other).resizes;
+    }
+    parameterChanges[key] = all;
   }
-  return found;
+  Changes all = parameterChanges.lookup(key);
+  return {found.moves + all.moves, all.resizes};
 }
 
 Handles::Changes Handles::getOwnChanges(Value handle) {

@@ -52,14 +52,14 @@ void ReuseCheck::checkCarried(const Root &root,
   }
 }
 
-void ReuseCheck::checkResult(const Root &root, const Liveness &liveness) const {
+void ReuseCheck::checkResult(const Root &root, const Liveness &liveness,
+                             ArrayRef<unsigned> calls) const {
   for (const Root *source : findSources(root, liveness)) {
     Functions owners = getOwners(*source);
     for (Span span : owners.empty() ? ArrayRef<Span>() : root.live) {
-      ArrayRef<unsigned> calls(
-          llvm::lower_bound(liveness.calls, (span.begin + 1) / 2),
-          liveness.calls.end());
-      for (unsigned step : calls.take_front(maxSearch)) {
+      ArrayRef<unsigned> later(llvm::lower_bound(calls, (span.begin + 1) / 2),
+                               calls.end());
+      for (unsigned step : later.take_front(maxSearch)) {
         Operation *call = liveness.steps[step].op;
         if (2 * step >= span.end || call == source->value.getDefiningOp() ||
             !llvm::set_intersects(owners, reached.lookup(getCallee(call))))
@@ -78,6 +78,9 @@ void ReuseCheck::checkResult(const Root &root, const Liveness &liveness) const {
 void ReuseCheck::run(func::FuncOp function, const Liveness &liveness) {
   StringAttr name = function.getSymNameAttr();
   Functions returns, reaches;
+  auto calls = llvm::filter_to_vector(liveness.calls, [&](unsigned step) {
+    return reached.contains(getCallee(liveness.steps[step].op));
+  });
   for (const Root &root : liveness.roots) {
     if (root.buffer >= 0 && liveness.buffers[root.buffer].isReturned)
       returns.insert(name);
@@ -87,13 +90,13 @@ void ReuseCheck::run(func::FuncOp function, const Liveness &liveness) {
       checkCarried(root, liveness);
     if (returned.empty())
       continue;
-    checkResult(root, liveness);
+    checkResult(root, liveness, calls);
     if (root.isReturned)
       for (const Root *source : findSources(root, liveness))
         llvm::set_union(returns, getOwners(*source));
   }
   reaches = returns;
-  for (unsigned step : liveness.calls)
+  for (unsigned step : calls)
     if (reaches.size() < maxSearch)
       llvm::set_union(reaches,
                       reached.lookup(getCallee(liveness.steps[step].op)));

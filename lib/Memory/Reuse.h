@@ -19,7 +19,9 @@ private:
   /// The functions whose own tiles `root` may be, as the result of a call.
   Functions getOwners(const Root &root) const;
   void checkCarried(const Root &root, const Liveness &liveness) const;
-  void checkResult(const Root &root, const Liveness &liveness) const;
+  /// `calls` holds the steps that run a function which returns its own tiles.
+  void checkResult(const Root &root, const Liveness &liveness,
+                   ArrayRef<unsigned> calls) const;
 
   /// For each function, those that it returns tiles of, and those of that kind
   /// that a call of it runs.

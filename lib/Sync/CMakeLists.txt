@@ -7,6 +7,7 @@ pto_library(PTOSync
   Verify/Evaluator.cpp
   Verify/Numbers.cpp
   Verify/PathExplorer.cpp
+  Verify/Verification.cpp
   Verify/Paths.cpp
   Verify/RaceChecker.cpp
   Verify/Slice.cpp

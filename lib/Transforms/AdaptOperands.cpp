@@ -29,26 +29,49 @@ public:
       : liveness(function, handles), handles(handles) {
     for (auto [index, step] : llvm::enumerate(liveness.steps))
       steps[step.op] = index;
-    for (const Root &root : liveness.roots)
-      if (root.buffer >= 0)
-        buffers[root.value] = &liveness.buffers[root.buffer];
+    for (const Root &root : liveness.roots) {
+      if (root.buffer < 0)
+        continue;
+      buffers[root.value] = &liveness.buffers[root.buffer];
+      if (std::optional<int64_t> address = getAddress(root.value))
+        byAddress[*address].push_back(root.value);
+    }
   }
 
   bool isRead(Value tile, Operation *op) {
-    const Buffer *buffer = buffers.lookup(handles.getPlacement(tile).root);
-    if (!buffer)
+    Value root = handles.getPlacement(tile).root;
+    unsigned before = 2 * steps.at(op);
+    if (!buffers.contains(root) || isLive(root, before + 1, before + 2))
       return true;
-    unsigned after = 2 * steps.at(op) + 2;
-    const Span *span = llvm::partition_point(
-        buffer->live, [&](Span each) { return each.end < after; });
-    return span != buffer->live.end() && span->begin < after;
+    // At level 3, another allocation may name the same bytes.
+    constexpr size_t maxAliases = 256;
+    std::optional<int64_t> address = getAddress(root);
+    return address &&
+           llvm::any_of(ArrayRef(byAddress[*address]).take_front(maxAliases),
+                        [&](Value other) {
+                          return handles.shareAddress(root, other) &&
+                                 isLive(other, before, before + 2);
+                        });
   }
 
 private:
+  std::optional<int64_t> getAddress(Value root) {
+    return root.getDefiningOp<AllocTileOp>() ? handles.getFixedAddress(root)
+                                             : std::nullopt;
+  }
+  /// Whether one span of `root` holds both points.
+  bool isLive(Value root, unsigned from, unsigned to) const {
+    const auto &live = buffers.at(root)->live;
+    const Span *span =
+        llvm::partition_point(live, [&](Span each) { return each.end < to; });
+    return span != live.end() && span->begin <= from;
+  }
+
   Liveness liveness;
   Handles &handles;
   DenseMap<Operation *, unsigned> steps;
   DenseMap<Value, const Buffer *> buffers;
+  DenseMap<int64_t, SmallVector<Value, 1>> byAddress;
 };
 
 } // namespace
@@ -71,18 +94,19 @@ static Value allocateLike(OpBuilder &builder, Location loc, Value like,
   return AllocTileOp::create(builder, loc, type, Value(), valid[0], valid[1]);
 }
 
-/// `tile`, with all its rows and columns valid.
-static Value makeAllValid(OpBuilder &builder, Operation *op, Value tile) {
+/// `tile`, with `valid` rows and columns.
+static Value withValidShape(OpBuilder &builder, Operation *op, Value tile,
+                            std::array<int64_t, 2> valid) {
   TileInfo info = cast<TileBufType>(tile.getType()).getInfo();
-  info.validRows = info.rows;
-  info.validCols = info.cols;
+  info.validRows = valid[0];
+  info.validCols = valid[1];
   auto type = TileBufType::get(tile.getContext(), info);
   if (type == tile.getType())
     return tile;
   Value zero = arith::ConstantIndexOp::create(builder, op->getLoc(), 0);
   return SubViewOp::create(builder, deriveLocation(op, tile, "all"), type, tile,
                            {zero, zero}, Value(), Value(),
-                           builder.getI64ArrayAttr({info.rows, info.cols}));
+                           builder.getI64ArrayAttr(valid));
 }
 
 static void useSpareTile(const Instruction &op, unsigned index,
@@ -98,19 +122,26 @@ static void useSpareTile(const Instruction &op, unsigned index,
         builder, loc, op.spec().getScratchType(op), Value(), Value(), Value()));
   Value spare = allocateLike(builder, loc, given, handles);
   operand.set(spare);
-  if (kind == Adaptation::Compact || kind == Adaptation::CompactWhole) {
-    builder.setInsertionPointAfter(op.getOperation());
-    std::swap(given, spare);
-  }
+  auto copy = [&](Value from, Value to) {
+    TMovOp::create(builder, op->getLoc(), from, to, Value(), Value());
+  };
   if (kind == Adaptation::CompactWhole) {
-    given = makeAllValid(builder, op.getOperation(), given);
-    spare = makeAllValid(builder, op.getOperation(), spare);
+    std::array extents = Handles::getExtents(given);
+    bool hasAllRows = handles.getValidShape(given)[0] == extents[0];
+    given = withValidShape(builder, op.getOperation(), given, extents);
+    spare = withValidShape(builder, op.getOperation(), spare, extents);
+    // The op may leave the other rows as they are.
+    if (!hasAllRows)
+      copy(given, spare);
   }
-  TMovOp::create(builder, op->getLoc(), given, spare, Value(), Value());
+  if (kind != Adaptation::Compact && kind != Adaptation::CompactWhole)
+    return copy(given, spare);
+  builder.setInsertionPointAfter(op.getOperation());
+  copy(spare, given);
 }
 
 /// Possible only where no other value would have to change its type too.
-static bool giveWholeBoxes(Value tile) {
+static bool giveWholeBoxes(Value tile, const Chip &chip) {
   if (!tile.getDefiningOp<AllocTileOp>() ||
       !llvm::all_of(tile.getUsers(), [](Operation *user) {
         return isa<SpecOpInterface>(user) &&
@@ -120,8 +151,15 @@ static bool giveWholeBoxes(Value tile) {
     return false;
   TileInfo info = cast<TileBufType>(tile.getType()).getInfo();
   info.rows = llvm::alignTo(info.rows, info.getBoxShape()[0]);
+  Type given = tile.getType();
   tile.setType(TileBufType::get(tile.getContext(), info));
-  return true;
+  if (llvm::all_of(tile.getUsers(), [&](Operation *user) {
+        return succeeded(
+            Instruction(user, chip).verify(Instruction::Report::Nothing));
+      }))
+    return true;
+  tile.setType(given);
+  return false;
 }
 
 static SmallVector<Repair> findRepairs(func::FuncOp function, const Chip &chip,
@@ -178,7 +216,7 @@ void pto::adaptOperands(ModuleOp module, unsigned level) {
         useSpareTile(op, index, adaptation.kind, handles);
         continue;
       }
-      if (level < 3 && giveWholeBoxes(operand.value()))
+      if (level < 3 && giveWholeBoxes(operand.value(), chip))
         continue;
       emitWarning(op->getLoc())
           << "'" << op->getName() << "' op cannot take " << operand.name()

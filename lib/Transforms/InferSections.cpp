@@ -105,26 +105,32 @@ LogicalResult SectionInference::split(Operation *parent) {
 LogicalResult pto::inferSections(ModuleOp module) {
   SymbolTableCollection symbols;
   SmallVector<func::FuncOp> functions = getCalleesFirst(module);
+  // The cores that the callees of a function with no work of its own are for.
+  DenseMap<Operation *, Cores> inherited;
   for (func::FuncOp function : functions) {
     // A callee that is compiled for one core does nothing on the other.
     Cores called = Neither;
     if (functions.size() > 1)
       function.walk([&](func::CallOp call) {
-        std::optional<Core> own = getDeclaredCore(call),
-                            other = getCore(symbols.lookupNearestSymbolFrom(
-                                call, call.getCalleeAttr()));
-        called = Cores(called | (other ? only(*other) : Neither));
-        if (own && other && own != other)
-          emitWarning(call.getLoc())
-              << "@" << call.getCallee() << " is for the "
-              << enums::CoreMode[*other].spelling
-              << " core, so this call on the " << enums::CoreMode[*own].spelling
-              << " core does nothing";
+        Operation *callee =
+            symbols.lookupNearestSymbolFrom(call, call.getCalleeAttr());
+        std::optional<Core> own = getDeclaredCore(call), kind = getCore(callee);
+        Cores needed = kind ? only(*kind) : inherited.lookup(callee);
+        called = Cores(called | needed);
+        if (!own || !needed || (needed & only(*own)))
+          return;
+        emitWarning(call.getLoc())
+            << "@" << call.getCallee() << " is for the "
+            << (own == Core::Cube ? "vector" : "cube")
+            << " core, so this call on the " << enums::CoreMode[*own].spelling
+            << " core does nothing";
       });
     if (getDeclaredCore(function))
       continue;
     SectionInference inference(getChip(module), symbols);
     Cores cores = inference.survey(function);
+    if (!cores)
+      inherited[function] = called;
     if (cores)
       cores = Cores(cores | called);
     if (cores == Both && failed(inference.split(function)))

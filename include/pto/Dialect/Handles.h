@@ -83,8 +83,11 @@ public:
   bool shareAddress(Value a, Value b);
   bool overlap(Value a, Value b);
   /// Whether they have one on some way through the merges and calls that lead
-  /// to them. Places that are computed in different ways count as apart.
+  /// to them. Slots and addresses that are computed in different ways count as
+  /// apart.
   bool mayOverlap(Value a, Value b);
+  /// Whether they may have one if `b` starts `distance` bytes above `a`.
+  bool meetAt(Value a, Value b, int64_t distance);
 
   /// What `handle` is on each way in: the sources of a merge, the arguments for
   /// a parameter, or what a callee returns.
@@ -96,6 +99,8 @@ public:
   /// source, and the lowering refuses sources that disagree.
   TileBufType getStorageType(Value tile);
 
+  /// The rows and columns that a tile owns. A window's type may have more.
+  static std::array<int64_t, 2> getExtents(Value tile);
   static std::array<ValidExtent, 2> getInitialValidShape(Value tile);
   /// The valid rows and columns that `tile` has for as long as it lives.
   std::array<std::optional<int64_t>, 2> getValidShape(Value tile);
@@ -133,6 +138,8 @@ private:
   DenseMap<Value, std::optional<Layout>> layouts;
   DenseMap<Value, Placement> placements;
   DenseMap<Value, Changes> changes;
+  /// Those of all the tile parameters of one type, by entry block.
+  DenseMap<std::pair<Block *, Type>, Changes> parameterChanges;
   SymbolTableCollection symbols;
   std::optional<DenseMap<Operation *, SmallVector<Operation *, 1>>> calls;
 };

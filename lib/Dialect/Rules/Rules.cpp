@@ -137,8 +137,21 @@ Stored pto::getStored(const Instruction &op, Operand tile) {
   stored.info.validRows = rows.value_or(ShapedType::kDynamic);
   stored.info.validCols = cols.value_or(ShapedType::kDynamic);
   stored.hasGaps =
-      stored.pitch() != (tile->isRowMajor() ? tile->cols : tile->rows);
+      stored.pitch() != Handles::getExtents(tile.value())[tile->isRowMajor()];
+  stored.hasNeighbours =
+      stored.hasGaps || (tile.value().getDefiningOp<SubViewOp>() && cols &&
+                         *cols < stored.info.cols);
   return stored;
+}
+
+bool pto::mayFit(const Instruction &window, Operand source, Operand offsets) {
+  for (auto [offset, valid, room] :
+       llvm::zip(offsets.values(),
+                 Handles::getInitialValidShape(window->getResult(0)),
+                 std::array{source->rows, source->cols}))
+    if (getConstant(offset).value_or(0) > room - valid.constant.value_or(0))
+      return false;
+  return true;
 }
 
 unsigned pto::getSessionIds(const Instruction &op, Operand session) {

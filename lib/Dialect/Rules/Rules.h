@@ -125,6 +125,9 @@ inline bool startsOnByte(Operand tile, Operand offsets) {
                       });
 }
 
+/// Whether the valid part of a window may lie within `source`.
+bool mayFit(const Instruction &window, Operand source, Operand offsets);
+
 /// Records know this as `sharesAddress(a, b)` and `overlap(a, b)`.
 bool askHandles(const Instruction &op, bool (Handles::*question)(Value, Value),
                 Operand a, Operand b);
@@ -134,12 +137,20 @@ struct Stored {
   TileInfo info;
   /// Whether it is a window whose lines have gaps between them.
   bool hasGaps = false;
+  /// Whether what lies beside its valid columns belongs to a larger tile.
+  bool hasNeighbours = false;
 
   const TileInfo *operator->() const { return &info; }
   /// The elements from one line to the next.
   int64_t pitch() const { return info.isRowMajor() ? info.cols : info.rows; }
 };
 Stored getStored(const Instruction &op, Operand tile);
+/// Whether the tile of the smaller pitch certainly has no larger a valid shape.
+inline bool narrowerIsSmaller(const Stored &a, const Stored &b) {
+  return a.pitch() > b.pitch()
+             ? narrowerIsSmaller(b, a)
+             : mostRows(a) <= b->validRows && mostCols(a) <= b->validCols;
+}
 
 /// A bit for each event id on which the library may work for a DMA session.
 unsigned getSessionIds(const Instruction &op, Operand session);
@@ -221,7 +232,7 @@ int64_t wrappingScratchBytes(Operand src);
 /// The rows that the A3 library transposes at a time.
 inline int64_t transposeStep(Operand src) { return width(src) == 1 ? 32 : 16; }
 int64_t sequenceScratchBytes(Operand dst);
-int64_t compareScratchBytes(Operand src);
+int64_t compareScratchBytes(const Stored &src);
 int64_t mxScalingCols(Operand src);
 int64_t sortScratchCols(Operand src, const Chip &chip);
 

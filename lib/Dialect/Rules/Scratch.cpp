@@ -60,7 +60,7 @@ int64_t pto::sequenceScratchBytes(Operand dst) {
 }
 
 /// A bit and an index for each element, and then the keys.
-int64_t pto::compareScratchBytes(Operand src) {
+int64_t pto::compareScratchBytes(const Stored &src) {
   return src->rows *
              (ceilDiv(src->cols, 8 * blockBytes) * blockBytes + 4 * src->cols) +
          roundUp(4 * src->rows, repeatBytes);

@@ -387,12 +387,17 @@ LogicalResult pto::insertSync(ModuleOp module, const SyncOptions &options) {
     for (auto [ids, others] : llvm::zip(all, more))
       ids |= others;
   };
-  // The ids that flags written by hand may hold while it does.
+  // The ids that flags written by hand may hold while it does: those of its
+  // callers, and of all that they call.
   DenseMap<Operation *, EventIdSets> heldIds;
+  for (const FunctionFacts *facts : hazards.getFunctions()) {
+    EventIdSets held = facts->hasFlags ? facts->ownIds : EventIdSets();
+    for (func::FuncOp callee : facts->callees)
+      unite(held, heldIds.lookup(callee));
+    heldIds[facts->function] = held;
+  }
   for (const FunctionFacts *facts : llvm::reverse(hazards.getFunctions())) {
     EventIdSets held = heldIds.lookup(facts->function);
-    if (facts->hasFlags)
-      unite(held, facts->ownIds);
     for (func::FuncOp callee : facts->callees)
       unite(heldIds[callee], held);
   }

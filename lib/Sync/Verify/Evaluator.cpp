@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "pto/Dialect/HandleOps.h"
 #include "pto/Dialect/Scalars.h"
 
 #include <numeric>
@@ -93,6 +94,15 @@ std::optional<int64_t> Evaluator::getModulo(const Expr &expr, int64_t modulus) {
   if (modulus > maxWays || modulus * expr.divisor > maxWays)
     return std::nullopt;
   int64_t whole = modulus * expr.divisor, sum = llvm::mod(expr.constant, whole);
+  int64_t ways = 1;
+  for (auto [symbol, factor] : expr.terms) {
+    int64_t needed = whole / std::gcd(whole, factor);
+    if (!getNumber(Expr::of(symbol)))
+      ways *=
+          needed / std::gcd(needed, solver.getResidue(numbers, symbol).modulus);
+  }
+  if (ways > 8 * maxWays)
+    return std::nullopt;
   for (auto [symbol, factor] : expr.terms) {
     int64_t needed = whole / std::gcd(whole, factor);
     solver.noteModulus(symbol, needed);
@@ -226,6 +236,15 @@ std::optional<Expr> Evaluator::computeExactly(Operation *op,
     return std::nullopt;
   bool isNegative =
       !(isa<RemUIOp>(op) && llvm::isPowerOf2_64(divisor)) && isLess(a, {0});
+  // A negative number stands for itself plus 2 to the power of its width.
+  if (isNegative && isa<RemUIOp>(op)) {
+    APInt top =
+        APInt::getOneBitSet(65, getIntegerWidth(op->getResult(0).getType()));
+    Expr moved = add(a, {int64_t(top.urem(divisor))});
+    std::optional<int64_t> remainder = getModulo(moved, divisor);
+    return remainder ? Expr{*remainder}
+                     : add(moved, divideDown(moved, divisor), -divisor);
+  }
   if (isNegative && !isa<DivSIOp, RemSIOp>(op))
     return std::nullopt;
   int64_t sign = isNegative ? -1 : 1;
@@ -282,6 +301,9 @@ std::optional<Expr> Evaluator::compute(Operation *op) {
     if (std::optional<int64_t> number = evaluateArithmetic(op, known))
       return Expr{*number};
   Interval range = hazards.getRange(result);
+  if (isa<arith::MulIOp>(op) && solver.getRange(numbers, a).low >= 0 &&
+      solver.getRange(numbers, b).low >= 0)
+    range.low = std::max<int64_t>(range.low, 0);
   return inputs.size() > 2 || getIntegerWidth(result.getType()) < 32
              ? std::nullopt
              : std::optional(Expr::of(solver.getSymbol(
@@ -357,12 +379,26 @@ void Evaluator::accessArray(Operation *op) {
     numbers.bind({array, *position}, {*number});
 }
 
+/// The tile may go by any other name that can move.
+void Evaluator::move(Value tile, Value address) {
+  Expr place = get(address);
+  llvm::erase_if(numbers.values, [&](const auto &entry) {
+    Value value = entry.first.first;
+    return isa<TileBufType>(value.getType()) &&
+           hazards.getHandles().canMove(value);
+  });
+  numbers.bind({tile, 0}, place);
+}
+
 void Evaluator::run(Operation *op) {
   if (isa<SpecOpInterface>(op) && op->getNumOperands() &&
       isArray(op->getOperand(0)))
     return accessArray(op);
+  if (auto moved = dyn_cast<TAssignOp>(op))
+    return move(moved.getResult(), moved.getAddr());
   if (std::optional<Expr> result =
-          op->getNumResults() == 1 ? compute(op) : std::nullopt)
+          op->getNumResults() == 1 ? compute(op) : std::nullopt;
+      result && solver.isSimple(*result))
     return numbers.bind({op->getResult(0), 0}, std::move(*result));
   llvm::erase_if(numbers.values, [&](const auto &entry) {
     Value value = entry.first.first;

@@ -58,6 +58,7 @@ private:
   std::optional<Expr> compute(Operation *op);
   std::optional<Expr> computeHandle(Value handle);
   void accessArray(Operation *op);
+  void move(Value tile, Value address);
 
   Solver &solver;
   Hazards &hazards;

@@ -77,6 +77,13 @@ public:
   /// Null for a symbol that stands for a function.
   Variable getVariable(Symbol symbol) const { return symbols[symbol].variable; }
 
+  /// Whether it comes from few enough symbols to be worth following.
+  bool isSimple(const Expr &expr) const {
+    return llvm::all_of(expr.terms, [&](Term term) {
+      return symbols[term.symbol].inputs.size() <= 64;
+    });
+  }
+
   Interval getRange(const Numbers &numbers, const Expr &expr) const;
   /// These return false if the path is then impossible.
   bool assume(Numbers &numbers, const Expr &expr, Interval range) const;

@@ -6,15 +6,15 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "PathExplorer.h"
+
 #include "Evaluator.h"
-#include "RaceChecker.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "pto/Dialect/Attributes.h"
 #include "pto/Dialect/SyncInfo.h"
-#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -99,7 +99,7 @@ void PathExplorer::explore(Paths paths, function_ref<void(Evaluator &)> step,
                        [&](Numbers &&numbers) {
                          Path way = path;
                          way.numbers = std::move(numbers);
-                         effort -= 4;
+                         effort -= 4 + int64_t(way.numbers.values.size() / 2);
                          take(std::move(way));
                        });
 }
@@ -461,6 +461,7 @@ void PathExplorer::runAccess(const Node &node, Paths &paths) {
               place ? solver.getRange(path.numbers, *place) : Interval();
           return range.isPoint() ? std::optional(range.low) : std::nullopt;
         });
+    effort -= int64_t(path.pending.size() / 2);
     checker.access(node, path, places);
   }
 }
@@ -517,61 +518,8 @@ bool PathExplorer::verify(func::FuncOp kernel) {
   return !gaveUp;
 }
 
-namespace {
-
-/// The verdict at one level of detail.
-struct Attempt {
-  Attempt(ModuleOp module, Hazards &hazards, Solver &solver, Detail detail);
-
-  Slice slice;
-  RaceChecker checker;
-  bool isComplete = true;
-};
-
-} // namespace
-
-Attempt::Attempt(ModuleOp module, Hazards &hazards, Solver &solver,
-                 Detail detail)
-    : slice(module, hazards, detail), checker(hazards, getChip(module)) {
-  DenseMap<Operation *, const FunctionFacts *> functions;
-  for (const FunctionFacts *facts : hazards.getFunctions()) {
-    functions[facts->function] = facts;
-    if (facts->isCalled)
-      continue;
-    llvm::SmallSetVector<const FunctionFacts *, 4> reached;
-    reached.insert(facts);
-    for (unsigned next = 0; next < reached.size(); ++next)
-      for (func::FuncOp callee : reached[next]->callees)
-        reached.insert(functions[callee]);
-    bool hasSections = llvm::any_of(
-        reached, [](const FunctionFacts *each) { return each->hasSections; });
-    for (Core core : {Core::Cube, Core::Vector}) {
-      if (core == Core::Vector && !hasSections)
-        break;
-      for (const FunctionFacts *each : reached)
-        checker.survey(slice.getNode(each->function));
-      isComplete &= PathExplorer(slice, hazards, solver, checker, core)
-                        .verify(facts->function);
-    }
-  }
-}
-
-LogicalResult pto::verifySync(ModuleOp module, SyncRecord *record) {
-  Hazards hazards(module);
-  Solver solver;
-  auto verdict =
-      std::make_unique<Attempt>(module, hazards, solver, Detail::Flags);
-  // Each attempt covers all runs, so a fault that a closer one misses cannot
-  // happen. The solver learns from each what a loop must not forget.
-  for (Detail detail :
-       {Detail::Places, Detail::Places, Detail::Branches, Detail::Branches}) {
-    if (!verdict->checker.hasFaults())
-      break;
-    auto closer = std::make_unique<Attempt>(module, hazards, solver, detail);
-    if (!closer->isComplete)
-      break;
-    verdict = std::move(closer);
-    solver.exactSteps = 32;
-  }
-  return verdict->checker.report(record);
+bool sync::explorePaths(func::FuncOp kernel, Core core, const Slice &slice,
+                        Hazards &hazards, Solver &solver,
+                        RaceChecker &checker) {
+  return PathExplorer(slice, hazards, solver, checker, core).verify(kernel);
 }

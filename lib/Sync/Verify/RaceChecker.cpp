@@ -98,6 +98,13 @@ bool RaceChecker::mayShareBytes(const PendingAccess &earlier,
     }
     return bytes;
   };
+  Value first = earlier.access->handle, second = later.handle;
+  if (earlier.place && place && isa<TileBufType>(first.getType()) &&
+      isa<TileBufType>(second.getType()) &&
+      !cast<TileBufType>(first.getType())->isBoxed() &&
+      !cast<TileBufType>(second.getType())->isBoxed() &&
+      !hazards.getHandles().meetAt(first, second, *place - *earlier.place))
+    return false;
   return (!earlier.place && !place) || narrow(*earlier.access, earlier.place)
                                            .mayOverlap(narrow(later, place));
 }

@@ -34,6 +34,7 @@ public:
   void finish(const Paths &paths);
 
   bool hasFaults() const { return !faults.empty(); }
+  bool isSilent() const { return faults.empty() && skipped.empty(); }
   /// Emits the faults in text order, and what was skipped; fails if there are
   /// faults.
   LogicalResult report(SyncRecord *record) const;

@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "pto/Dialect/Attributes.h"
+#include "pto/Dialect/HandleOps.h"
 #include "pto/Dialect/Scalars.h"
 #include "pto/Dialect/SyncInfo.h"
 #include "pto/Dialect/ValueFlow.h"
@@ -117,6 +118,9 @@ Slice::Tally Slice::tally(Block &block) {
       for (const Access &access : effects->accesses)
         if (!access.bytes->isFixed())
           markControl(access.handle);
+    // Each move outdates the places of others.
+    if (detail >= Detail::Places && isa<TAssignOp>(op))
+      markControl(op.getResult(0));
     sum.accesses |=
         effects && (!effects->accesses.empty() || effects->needsIdle);
     Instruction instruction(&op, chip);
@@ -171,6 +175,8 @@ void Slice::trace(Value value) {
   Handles &handles = hazards.getHandles();
   if (std::optional<Allocation> made = handles.getAllocation(value))
     return markControl(made->address);
+  if (auto moved = dyn_cast_if_present<TAssignOp>(op))
+    return markControl(moved.getAddr());
   if (std::optional<Derivation> step = handles.getDerivation(value))
     for (const Derivation::Term &term : step->terms)
       markControl(term.index);

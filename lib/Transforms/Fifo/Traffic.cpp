@@ -23,14 +23,30 @@ using Count = std::map<size_t, int64_t>;
 /// their bounds alike, from arguments in the same positions.
 class Counter {
 public:
+  explicit Counter(Handles &handles) : handles(handles) {}
   Count count(ArrayRef<Operation *> ops);
 
 private:
   size_t identify(Value value, unsigned depth = 0);
   size_t identify(Operation *op, ValueRange inputs, unsigned depth);
+  size_t identifyParameter(BlockArgument parameter, unsigned depth);
   Count getRuns(Block *block);
 
+  Handles &handles;
   DenseMap<Value, size_t> identities;
+};
+
+/// How the slots that a consumer holds change over some ops.
+struct Holding {
+  int64_t net = 0, least = 0, most = 0;
+  bool isKnown = true;
+
+  void append(const Holding &next) {
+    least = std::min(least, net + next.least);
+    most = std::max(most, net + next.most);
+    net += next.net;
+    isKnown &= next.isKnown;
+  }
 };
 
 class TrafficCheck {
@@ -38,7 +54,8 @@ public:
   TrafficCheck(ArrayRef<const FifoEnd *> ends, bool isStrict, Handles &handles)
       : ends(ends), isStrict(isStrict), handles(handles),
         chip(ends.front()->init.chip()),
-        fifo(*FifoInfo::get(ends.front()->init->getResult(0), chip)) {}
+        fifo(*FifoInfo::get(ends.front()->init->getResult(0), chip)),
+        counter(handles) {}
 
   LogicalResult run();
 
@@ -49,8 +66,11 @@ private:
   }
   void checkBuffers(const FifoEnd &end);
   void checkSlot(const Instruction &transfer);
-  /// Compares the first ops with the second, which must run as often.
-  void checkCounts(ArrayRef<Operation *> first, ArrayRef<Operation *> second,
+  void checkOrder(ArrayRef<Operation *> pops, ArrayRef<Operation *> frees);
+  void checkUseAfterFree(Operation *pop, const DenseSet<Operation *> &frees);
+  /// Compares the first ops with the second, which must run as often, and
+  /// returns whether they do.
+  bool checkCounts(ArrayRef<Operation *> first, ArrayRef<Operation *> second,
                    StringRef firstName, StringRef secondName);
 
   ArrayRef<const FifoEnd *> ends;
@@ -88,17 +108,36 @@ size_t Counter::identify(Operation *op, ValueRange inputs, unsigned depth) {
   return code;
 }
 
+static constexpr unsigned maxDepth = 64;
+
+static unsigned getLoopDepth(Operation *op) {
+  unsigned depth = 0;
+  while ((op = op->getParentOfType<scf::ForOp>()))
+    ++depth;
+  return depth;
+}
+
+size_t Counter::identifyParameter(BlockArgument parameter, unsigned depth) {
+  SmallVector<Value> arguments = handles.getSources(parameter);
+  if (arguments.empty() && parameter.getOwner()->isEntryBlock())
+    return llvm::hash_value(parameter.getArgNumber());
+  return !arguments.empty() && llvm::all_equal(arguments) && depth < maxDepth
+             ? identify(arguments.front(), depth + 1)
+             : size_t(hash_value(parameter));
+}
+
 size_t Counter::identify(Value value, unsigned depth) {
-  constexpr unsigned maxDepth = 64;
   if (size_t known = identities.lookup(value))
     return known;
   Operation *op = value.getDefiningOp();
   size_t identity = hash_value(value);
   if (scf::ForOp loop = scf::getForInductionVarOwner(value);
       loop && loop.getInductionVar() == value && depth < maxDepth)
-    identity = identify(loop, loop->getOperands().take_front(3), depth) + 1;
+    identity = llvm::hash_combine(
+        identify(loop, loop->getOperands().take_front(3), depth),
+        getLoopDepth(loop));
   else if (!op && isa<func::FuncOp>(value.getParentBlock()->getParentOp()))
-    identity = llvm::hash_value(cast<BlockArgument>(value).getArgNumber());
+    identity = identifyParameter(cast<BlockArgument>(value), depth);
   else if (op && !op->getNumRegions() && depth < maxDepth)
     identity = identify(op, op->getOperands(), depth) +
                cast<OpResult>(value).getResultNumber();
@@ -148,13 +187,13 @@ Count Counter::count(ArrayRef<Operation *> ops) {
 // Checks
 //===----------------------------------------------------------------------===//
 
-void TrafficCheck::checkCounts(ArrayRef<Operation *> first,
+bool TrafficCheck::checkCounts(ArrayRef<Operation *> first,
                                ArrayRef<Operation *> second,
                                StringRef firstName, StringRef secondName) {
   Count excess = counter.count(first);
   add(excess, counter.count(second), -1);
   if (excess.empty())
-    return;
+    return true;
   bool isMore = excess.begin()->second > 0;
   if (llvm::any_of(excess,
                    [&](auto term) { return term.second > 0 != isMore; })) {
@@ -163,7 +202,7 @@ void TrafficCheck::checkCounts(ArrayRef<Operation *> first,
                                 : first.front()->getLoc())
           << "cannot tell that this pipe has as many " << firstName << " as "
           << secondName << "; their counts are not verified";
-    return;
+    return false;
   }
   InFlightDiagnostic message = complain((isMore ? first : second).front());
   message << "expected this pipe to have as many " << firstName << " as "
@@ -172,6 +211,111 @@ void TrafficCheck::checkCounts(ArrayRef<Operation *> first,
     message << std::abs(excess.begin()->second) << " ";
   message << "more " << (isMore ? firstName : secondName)
           << "; a core may wait for ever";
+  return false;
+}
+
+/// `changes` holds 1 for each pop, -1 for each free, and 0 for what is round
+/// them.
+static Holding follow(Region &region,
+                      const DenseMap<Operation *, int> &changes) {
+  Holding all = {.isKnown = region.empty() || region.hasOneBlock()};
+  for (Operation &op : region.getOps()) {
+    auto change = changes.find(&op);
+    if (change == changes.end())
+      continue;
+    int step = change->second;
+    Holding own = {step, std::min(step, 0), std::max(step, 0)};
+    if (auto loop = dyn_cast<scf::ForOp>(op)) {
+      own = follow(loop.getRegion(), changes);
+      std::optional<APInt> trips = loop.getStaticTripCount();
+      int64_t count = trips ? int64_t(trips->getLimitedValue(1 << 20)) : 1;
+      int64_t before = (count - 1) * std::clamp<int64_t>(own.net, -1024, 1024);
+      own = count == 0 ? Holding()
+                       : Holding{before + own.net,
+                                 own.least + std::min<int64_t>(before, 0),
+                                 own.most + std::max<int64_t>(before, 0),
+                                 own.isKnown && (trips || own.net == 0)};
+    } else if (op.getNumRegions()) {
+      own = follow(op.getRegion(0), changes);
+      own.isKnown &= own.net == 0 || !isa<LoopLikeOpInterface>(op);
+      for (Region &arm : op.getRegions().drop_front()) {
+        Holding other = follow(arm, changes);
+        own = {own.net, std::min(own.least, other.least),
+               std::max(own.most, other.most),
+               own.isKnown && other.isKnown && own.net == other.net};
+      }
+    }
+    all.append(own);
+  }
+  return all;
+}
+
+void TrafficCheck::checkUseAfterFree(Operation *pop,
+                                     const DenseSet<Operation *> &frees) {
+  Operand entry = Instruction(pop, chip).operand("entry");
+  Operation *free = pop;
+  while (free && !frees.contains(free))
+    free = free->getNextNode();
+  if (!free || !entry.isTile())
+    return;
+  SmallVector<Operation *> later;
+  for (Operation *user : entry.value().getUsers()) {
+    Instruction use(user, chip);
+    if (use && use.sync() == SyncKind::Pop && user != pop)
+      return;
+    Operation *outer = free->getBlock()->findAncestorOpInBlock(*user);
+    if (outer && free->isBeforeInBlock(outer) && use && !use.pipes().empty() &&
+        use.sync() != SyncKind::Free)
+      later.push_back(user);
+  }
+  if (!later.empty())
+    (complain(later.back()) << "expected this tile to be used before its slot "
+                               "is freed; the producer may overwrite it")
+            .attachNote(free->getLoc())
+        << "it is freed here";
+}
+
+void TrafficCheck::checkOrder(ArrayRef<Operation *> pops,
+                              ArrayRef<Operation *> frees) {
+  DenseMap<Operation *, int> changes;
+  for (auto [ops, change] : {std::pair(pops, 1), std::pair(frees, -1)})
+    for (Operation *op : ops) {
+      changes[op] = change;
+      while ((op = op->getParentOp()) && changes.try_emplace(op).second) {
+      }
+    }
+  Holding held =
+      follow(pops.front()->getParentOfType<func::FuncOp>().getBody(), changes);
+  if (!held.isKnown) {
+    if (isStrict)
+      emitWarning(pops.front()->getLoc(),
+                  "cannot tell how many slots are held at once; the order of "
+                  "pops and frees is not verified");
+  } else if (held.least < 0) {
+    complain(frees.front()) << "expected each free to follow a pop";
+  } else if (held.most > fifo.slots) {
+    complain(pops.front()) << "expected at most " << fifo.slots
+                           << " slots to be held at once, found " << held.most
+                           << "; a core may wait for ever";
+  } else if (held.most == 1 && !fifo.global) {
+    DenseSet<Operation *> all(frees.begin(), frees.end());
+    for (Operation *pop :
+         all.size() < pops.size() ? ArrayRef<Operation *>() : pops)
+      checkUseAfterFree(pop, all);
+  }
+}
+
+/// The first of `ops` in the text, or null.
+static Operation *findFirst(ArrayRef<Operation *> ops) {
+  DenseSet<Operation *> wanted(ops.begin(), ops.end());
+  Operation *first = nullptr;
+  if (!ops.empty())
+    ops.front()->getParentOfType<func::FuncOp>().walk([&](Operation *op) {
+      first = op;
+      return wanted.contains(op) ? WalkResult::interrupt()
+                                 : WalkResult::advance();
+    });
+  return first;
 }
 
 void TrafficCheck::checkBuffers(const FifoEnd &end) {
@@ -195,19 +339,28 @@ void TrafficCheck::checkBuffers(const FifoEnd &end) {
 void TrafficCheck::checkSlot(const Instruction &transfer) {
   Operand tile = transfer.operand("entry");
   bool isPush = transfer.sync() == SyncKind::Push;
-  if (!tile.isTile() || (isPush && (!fifo.global || fifo.epilogue)))
+  if (!tile.isTile() || (isPush && fifo.epilogue))
     return;
+  bool isSplit = isPush && transfer.attr("split").value();
+  auto measure = [&](int64_t rows, int64_t cols) {
+    // On the chip, the rows of a slot keep their pitch.
+    int64_t elements = !fifo.global && !isPush && tile->isRowMajor() &&
+                               !tile->isBoxed() && rows && cols
+                           ? (rows - 1) * tile->cols + cols
+                           : rows * cols;
+    int64_t bytes = elements * tile->elementBits() / 8;
+    return !isSplit               ? bytes
+           : tile.in(Memory::Vec) ? 2 * bytes
+           : fifo.global          ? bytes
+                                  : bytes / 2;
+  };
   auto [rows, cols] = handles.getValidShape(tile.value());
-  int64_t bytes = rows.value_or(0) * cols.value_or(0) * tile->elementBits() / 8;
-  int64_t most = rows.value_or(tile->rows) * cols.value_or(tile->cols) *
-                 tile->elementBits() / 8;
-  int64_t cores =
-      isPush && tile.in(Memory::Vec) && transfer.attr("split").value() ? 2 : 1;
-  bytes *= cores;
+  int64_t bytes = measure(rows.value_or(0), cols.value_or(0));
+  int64_t most = measure(rows.value_or(tile->rows), cols.value_or(tile->cols));
   if (bytes <= fifo.slotBytes) {
-    if (isStrict && most * cores > fifo.slotBytes)
+    if (isStrict && most > fifo.slotBytes)
       emitWarning(transfer->getLoc())
-          << "this tile may hold " << most * cores << " valid bytes; that it "
+          << "this tile may hold " << most << " valid bytes; that it "
           << "fits slot_size = " << fifo.slotBytes << " is not verified";
     return;
   }
@@ -254,9 +407,25 @@ LogicalResult TrafficCheck::run() {
     Count popped = counter.count(pops[side]);
     bool reuses = popped.size() > popped.contains(0) || popped[0] > fifo.slots;
     if (needsFrees && ends.size() <= 2 &&
-        (reuses || frees[side].size() > pops[side].size()))
-      checkCounts(pops[side], frees[side], "pops", "frees");
+        (!(reuses || pops[side].empty()) ||
+         checkCounts(pops[side], frees[side], "pops", "frees")) &&
+        !pops[side].empty() && (isPaired || ends.size() == 1))
+      checkOrder(pops[side], frees[side]);
   }
+
+  // Where data goes both ways, one core must begin by sending.
+  auto findOpeningPop = [&](unsigned side) -> Operation * {
+    Operation *first = findFirst(llvm::to_vector(
+        llvm::concat<Operation *const>(pops[side], pushes[side])));
+    return llvm::is_contained(pops[side], first) &&
+                   !first->getParentOfType<scf::IfOp>()
+               ? first
+               : nullptr;
+  };
+  if (isPaired && !pushes[0].empty() && !pushes[1].empty() && findOpeningPop(0))
+    if (Operation *pop = findOpeningPop(1))
+      complain(pop) << "expected one core to push before it pops, found that "
+                       "both pop first; they wait for ever";
   return success(valid);
 }
 

@@ -81,9 +81,10 @@ def TShrOp : BinaryOp<"tshr", "Shifts each element right by its counterpart.">;
 class Narrower<string tile, string other> {
   code test = "a3 && (stored(" # tile # ")->validCols < 0 || stored(" # tile # ")->validCols < mostCols(stored(" #
               other # ")))";
-  // Without a constant to go by, a source that is dst is taken to be the wider one.
-  Adapt copy = Adapt<tile, "Copy", test # " && stored(" # tile # ")->validCols >= 0 && stored(" # other #
-                                       ")->validCols >= 0 && mayOverlap(dst, " # tile # ")",
+  // Without constants to go by, a source at dst's address is taken to be the wider one.
+  code isKnown = "(stored(" # other # ")->validCols >= 0 && (stored(" # tile # ")->validCols >= 0 || stored(" # other #
+                 ")->validCols >= mostCols(stored(dst))))";
+  Adapt copy = Adapt<tile, "Copy", test # " && (" # isKnown # " || !sharesAddress(dst, " # tile # ")) && mayOverlap(dst, " # tile # ")",
                      "on a3 copies the wider source to dst before it reads the other">;
 }
 class PartialOp<string name, string verb>
@@ -94,7 +95,7 @@ class PartialOp<string name, string verb>
   let apartWhen = [When<Narrower<"src0", "src1">.test, "src0">, When<Narrower<"src1", "src0">.test, "src1">];
   let adaptations = [
       Narrower<"src0", "src1">.copy, Narrower<"src1", "src0">.copy,
-      Adapt<"dst", "Compact", "a3 && stored(dst).hasGaps && "
+      Adapt<"dst", "Compact", "a3 && stored(dst).hasNeighbours && "
                               "(stored(src0)->cols == stored(dst)->cols || stored(src1)->cols == stored(dst)->cols)",
             "on a3 copies whole rows between windows of one pitch">] #
       ByColumns<["src0", "src1", "dst"], "true">.adaptations;

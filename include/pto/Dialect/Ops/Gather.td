@@ -7,7 +7,7 @@ include "pto/Dialect/Families.td"
 class GatherByKey<string size, bit onA3> {
   defvar mask = !if(onA3, "$#bits", "$tmp");
   string call =
-      "Tile<TileType::Vec, uint" # size # "_t, 1, ($src:rows + 15) / 16 * 16, BLayout::RowMajor, 1, $src:rows> $#keys;"
+      "Tile<TileType::Vec, uint" # size # "_t, 1, ($src:rows + 15) / 16 * 16, BLayout::RowMajor, 1, -1> $#keys($src.GetValidRow());"
       "TASSIGN($#keys, (uint64_t) $" # !if(onA3, "cdst", "tmp") # ".data());"
       "TEXPANDS($#keys, uint" # size # "_t(int32_t($kValue)));" #
       !if(onA3, "set_flag(PIPE_V, PIPE_S, EVENT_ID0);wait_flag(PIPE_V, PIPE_S, EVENT_ID0);pipe_barrier(PIPE_V);"
@@ -26,6 +26,7 @@ def TGatherOp : VectorOp<"tgather", "Picks elements by index, by a pattern, or b
                   Choice<"cmpMode", CmpMode, "eq">, Number<"offset", "0">];
   let typed = "src";
   let apart = ["src", "indices"];
+  let pipesWhen = [When<"a3 && kValue", "V, S">];
   let ownFlags = [ScalarDetour<"a3 && kValue">];
   let callWhen = [
       When<"maskPattern", "TGATHER<$dst:type, $src:type, $maskPattern, $axis>($dst, $src)">,
@@ -35,7 +36,7 @@ def TGatherOp : VectorOp<"tgather", "Picks elements by index, by a pattern, or b
       When<"kValue", GatherByKey<"16", false>.call>];
   defvar packs = [{maskPattern && !axis && mostRows(src) > 1}];
   let adaptations = [
-      Adapt<"tmp", "Enlarged", "kValue && tmp->bytes() < (a3 ? compareScratchBytes(src) : 4 * src->rows)",
+      Adapt<"tmp", "Enlarged", "kValue && tmp->bytes() < (a3 ? compareScratchBytes(stored(src)) : 4 * src->rows)",
             "needs more scratch to compare: on a3 a bit and 4 bytes per element of src, and on a5 4 bytes per row">,
       Adapt<"dst", "Compact", packs # " && stored(dst).hasGaps", "packs the rows that a pattern picks, whatever the pitch">];
   let a3 = Shorts # Words # AllFloats;
@@ -68,7 +69,7 @@ def TGatherOp : VectorOp<"tgather", "Picks elements by index, by a pattern, or b
                  "dst to have just the columns that are picked">]>]>,
       Where<"maskPattern && axis && spread(maskPattern) > 1", "along columns", [Limit<"give src the valid rows of dst", [
           Expect<"stored(src)->validRows <= dst->rows", "dst to have a row for each valid row of src">]>]>];
-  let scratch = "indices ? scratchBlock(indices) : kValue ? scratchTile(src, 1, compareScratchBytes(src), getUnsigned(op, 8)) "
+  let scratch = "indices ? scratchBlock(indices) : kValue ? scratchTile(src, 1, compareScratchBytes(stored(src)), getUnsigned(op, 8)) "
                 ": nullptr";
   let sample = ["indices: vec, 32x64xi32", "tmp: vec, 32x64xi32"];
 }
@@ -80,7 +81,7 @@ def TGatherBOp : VectorOp<"tgatherb", "Picks 32-byte blocks by byte offset.",
   let a3 = Numbers;
   let a5 = Numbers # Fp8;
   let rules = [OneOf<["offsets"], Words>, OnA3<[RowMajor<["dst"]>, Limit<"pad the rows of dst", [
-      Expect<"stored(dst)->validCols % perRepeat(dst) == 0", "the valid part of each row of dst to be a multiple of 256 bytes">]>]>];
+      Expect<"mostCols(stored(dst)) % perRepeat(dst) == 0", "the valid part of each row of dst to be a multiple of 256 bytes">]>]>];
   let sample = ["offsets: vec, 32x8xui32"];
 }
 
@@ -212,7 +213,7 @@ def TSort32Op : VectorOp<"tsort32", "Sorts each run of 32 elements with its indi
   let rules = [SameElement<"dst", ["src"]>, OneOf<["idx"], Words>, RowMajor<["src", "idx", "dst"]>,
                Warn<[OneOf<["idx"], [eU32]>, Where<"src->validCols % 32 != 0", "", [
                    Capacity<"sortScratchCols(src, chip) * width(src)", "the padded row">]>]>,
-               Limit<"pad the rows of dst", [AtLeast<"dst->cols * width(dst)", "8 * roundUp(stored(src)->validCols, 32)",
+               Limit<"pad the rows of dst", [AtLeast<"dst->cols * width(dst)", "8 * roundUp(mostCols(stored(src)), 32)",
                                                      "the bytes in a row of dst to cover whole runs of 32">]>];
   // Only a last run of fewer than 32 elements needs it.
   let scratch = "src->validCols < 0 || src->validCols % 32 ? "

@@ -228,9 +228,15 @@ class MoveOp<string name, string text> : CopyOp<name, text, "", "", "TMOV"> {
   defvar needsOneShape = "((a3 && src.in(Vec)) || src.in(Mat)) && !fp";
   defvar differ = needsOneShape # " && (stored(src)->rows != stored(dst)->rows || stored(src)->cols != stored(dst)->cols)";
   defvar pitchesDiffer = needsOneShape # " && (src->rows > 1 || src->isBoxed()) && stored(src).pitch() ";
+  defvar byWindow = pitchesDiffer # "!= stored(dst).pitch() && src.in(Vec)";
+  let ownFlags = [ScalarDetour<byWindow>];
   let callWhen = [When<"fp && !fp.in(Scaling)", "TMOV<$grpAxis>($dst, $src, $fp)">,
+                  When<byWindow # " && !src->isBoxed() && width(src) == 1 && (src->validCols % 2 || dst->validCols % 2 || "
+                       "!hasStaticValid(src) || !hasStaticValid(dst) || !narrowerIsSmaller(stored(src), stored(dst)))",
+                       "$&ptoas_move_rows($dst, $src)">,
+                  When<byWindow # " && !src->isBoxed() && !narrowerIsSmaller(stored(src), stored(dst))", "$&ptoas_move_window($dst, $src)">,
                   When<pitchesDiffer # "< stored(dst).pitch() && src.in(Vec)", "TINSERT($dst, $src, 0, 0)">,
-                  When<pitchesDiffer # "!= stored(dst).pitch() && src.in(Vec)", "TEXTRACT($dst, $src, 0, 0)">,
+                  When<byWindow, "TEXTRACT($dst, $src, 0, 0)">,
                   When<differ # " && src.in(Mat) && src->isBoxed() && stored(src).hasGaps", "TEXTRACT($dst, $src, 0, 0)">] #
                  scaledCalls;
   let adaptations =
@@ -311,7 +317,7 @@ class WindowOp<string name, string text, string part, string whole>
       Between<"Vec", ["Vec"], [
           OnA5<[SameLayout]>, OnA3<[Warn<[
               SameLayout,
-              Expect<"staticValue(indexCol) % perBlock(src) == 0 || isDN(src) || (" # part # ".mayBeOneElement() && hasStaticValid(" #
+              Expect<"(isDN(src) ? staticValue(indexRow) : staticValue(indexCol)) % perBlock(src) == 0 || (" # part # ".mayBeOneElement() && hasStaticValid(" #
                          part # "))", "the window to start at a 32-byte block">,
               Where<"width(src) == 1 && !" # part # ".mayBeOneElement()", "with 8-bit elements", [
                   Expect<"mostCols(" # part # ") % 2 == 0", part # " to have valid columns in pairs">]>]>]>]>,

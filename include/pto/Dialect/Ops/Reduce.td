@@ -64,9 +64,9 @@ let a3 = [eU16, eU32] # Floats, a5 = Integers # Floats, sample = ["dst: vec, 1x6
              ValidRows<["dst"], "1", "one valid row">, SameCols<"src", ["dst"]>,
              OnA3<[SameElement<"src", ["tmp"]>, Where<"src->validCols > 0", "", [
                  Capacity<"colArgScratchCols(src) * width(src) / (width(src) == 4 ? 2 : 1)", "the row counter">]>,
-                 Where<"stored(src)->validCols > 0", "", [Limit<"give it two rows of src", [Capacity<
-                     "std::min(roundUp(stored(src)->validCols * width(src), blockBytes), repeatBytes) * (width(src) == 2 ? 3 : 2)",
-                     "the running results">]>]>,
+                 Limit<"give it two rows of src", [Capacity<
+                     "std::min(roundUp(mostCols(stored(src)) * width(src), blockBytes), repeatBytes) * (width(src) == 2 ? 3 : 2)",
+                     "the running results">]>,
                  Where<"width(src) == 2", "with 16-bit elements", [Limit<"split the rows", [
                      Expect<"stored(src)->validRows <= 2049", "src to have at most 2049 valid rows">]>]>]>] in {
 def TColArgMaxOp : ReduceOp<"tcolargmax", "Finds the row of each column's maximum.">;

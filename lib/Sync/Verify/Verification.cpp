@@ -1,0 +1,121 @@
+//===- Verification.cpp - Looks closer until no fault is left -------------===//
+//
+// Each attempt covers all runs, so a fault that a closer one misses cannot
+// happen.
+//
+//===----------------------------------------------------------------------===//
+
+#include "PathExplorer.h"
+
+#include "mlir/IR/IRMapping.h"
+#include "pto/Dialect/Attributes.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+using namespace mlir::pto::sync;
+
+namespace {
+
+/// The verdict at one level of detail.
+struct Attempt {
+  Attempt(ModuleOp module, Hazards &hazards, Solver &solver, Detail detail);
+
+  Slice slice;
+  RaceChecker checker;
+  bool isComplete = true;
+};
+
+} // namespace
+
+Attempt::Attempt(ModuleOp module, Hazards &hazards, Solver &solver,
+                 Detail detail)
+    : slice(module, hazards, detail), checker(hazards, getChip(module)) {
+  DenseMap<Operation *, const FunctionFacts *> functions;
+  for (const FunctionFacts *facts : hazards.getFunctions()) {
+    functions[facts->function] = facts;
+    if (facts->isCalled)
+      continue;
+    llvm::SmallSetVector<const FunctionFacts *, 4> reached;
+    reached.insert(facts);
+    for (unsigned next = 0; next < reached.size(); ++next)
+      for (func::FuncOp callee : reached[next]->callees)
+        reached.insert(functions[callee]);
+    bool hasSections = llvm::any_of(
+        reached, [](const FunctionFacts *each) { return each->hasSections; });
+    for (Core core : {Core::Cube, Core::Vector}) {
+      if (core == Core::Vector && !hasSections)
+        break;
+      for (const FunctionFacts *each : reached)
+        checker.survey(slice.getNode(each->function));
+      isComplete &=
+          explorePaths(facts->function, core, slice, hazards, solver, checker);
+    }
+  }
+}
+
+static std::unique_ptr<Attempt> judge(ModuleOp module, Hazards &hazards) {
+  Solver solver;
+  auto verdict =
+      std::make_unique<Attempt>(module, hazards, solver, Detail::Flags);
+  // The solver learns from each attempt what a loop must not forget.
+  for (Detail detail :
+       {Detail::Places, Detail::Places, Detail::Branches, Detail::Branches}) {
+    if (!verdict->checker.hasFaults())
+      break;
+    auto closer = std::make_unique<Attempt>(module, hazards, solver, detail);
+    if (!closer->isComplete)
+      break;
+    verdict = std::move(closer);
+    solver.exactSteps = 32;
+  }
+  return verdict;
+}
+
+/// Replaces the calls that mean just what their callee's body would, as far as
+/// the growth stays small. Returns whether there were any.
+static bool inlineCalls(ModuleOp module) {
+  Hazards hazards(module);
+  int64_t room = 20'000;
+  llvm::SetVector<func::FuncOp> inlined;
+  DenseSet<Operation *> kept;
+  SmallVector<std::pair<func::CallOp, func::FuncOp>> calls;
+  for (const FunctionFacts *facts : hazards.getFunctions())
+    facts->function->walk([&](func::CallOp call) {
+      if (func::FuncOp callee = hazards.getCallee(call))
+        calls.emplace_back(call, callee);
+    });
+  for (auto [call, callee] : calls) {
+    // A returned handle is a copy.
+    if (room < 0 || !callee.getBody().hasOneBlock() ||
+        llvm::any_of(callee.getResultTypes(), Handles::isHandle)) {
+      kept.insert(callee);
+      continue;
+    }
+    IRMapping mapping;
+    mapping.map(callee.getArguments(), call.getOperands());
+    OpBuilder builder(call);
+    for (Operation &op : callee.front().without_terminator())
+      builder.clone(op, mapping)->walk([&](Operation *) { --room; });
+    for (auto [result, value] :
+         llvm::zip(call.getResults(), callee.front().back().getOperands()))
+      result.replaceAllUsesWith(mapping.lookup(value));
+    call.erase();
+    inlined.insert(callee);
+  }
+  for (func::FuncOp callee : inlined)
+    if (!kept.contains(callee))
+      callee.erase();
+  return !inlined.empty();
+}
+
+LogicalResult pto::verifySync(ModuleOp module, SyncRecord *record) {
+  Hazards hazards(module);
+  std::unique_ptr<Attempt> verdict = judge(module, hazards);
+  // Windows that callers pass are told apart only where they are made.
+  if (verdict->checker.hasFaults())
+    if (OwningOpRef<ModuleOp> copy = module.clone(); inlineCalls(*copy))
+      if (Hazards closer(*copy); judge(*copy, closer)->checker.isSilent())
+        return success();
+  return verdict->checker.report(record);
+}
