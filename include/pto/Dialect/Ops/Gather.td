@@ -7,7 +7,8 @@ include "pto/Dialect/Families.td"
 class GatherByKey<string size, bit onA3> {
   defvar mask = !if(onA3, "$#bits", "$tmp");
   string call =
-      "Tile<TileType::Vec, uint" # size # "_t, 1, ($src:rows + 15) / 16 * 16, BLayout::RowMajor, 1, -1> $#keys($src.GetValidRow());"
+      "auto $#keys = Tile<TileType::Vec, uint" # size # "_t, 1, ($src:rows + 15) / 16 * 16, BLayout::RowMajor, 1, -1>"
+      "($src.GetValidRow());"
       "TASSIGN($#keys, (uint64_t) $" # !if(onA3, "cdst", "tmp") # ".data());"
       "TEXPANDS($#keys, uint" # size # "_t(int32_t($kValue)));" #
       !if(onA3, "set_flag(PIPE_V, PIPE_S, EVENT_ID0);wait_flag(PIPE_V, PIPE_S, EVENT_ID0);pipe_barrier(PIPE_V);"
