@@ -13,7 +13,7 @@ if(PTOAS_SANITIZE)
                       -O1 -g1 -fno-omit-frame-pointer -UNDEBUG -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
   add_library(PTOSanitizerOptions OBJECT ${PROJECT_SOURCE_DIR}/cmake/SanitizerOptions.cpp)
-  link_libraries(PTOSanitizerOptions)
+  link_libraries($<BUILD_INTERFACE:PTOSanitizerOptions>)
 endif()
 
 # Link options of the programs that are installed.

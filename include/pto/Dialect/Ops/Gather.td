@@ -55,6 +55,9 @@ def TGatherOp : VectorOp<"tgather", "Picks elements by index, by a pattern, or b
           Expect<[{cmpMode == "eq" || cmpMode == "gt"}], "cmpMode to be eq or gt">,
           OnA3<[Expect<[{holds(src, {F16, F32}) || (holds(src, {I32}) && cmpMode == "eq")}],
                        "src to hold f16 or f32, or i32 for eq">]>,
+          OnA5<[Limit<"use tcmps", [
+              Expect<"!holds(src, {F32})", "no f32 in src, which is rounded to integers">,
+              Expect<[{cmpMode == "eq" || holds(src, {F16, F32, U32})}], "src to hold f16 or ui32 for gt">]>]>,
           Limit<"use tcmps for a fraction", [
               Expect<"kValue.type().isIntOrIndex() || isSmallInteger(kValue)", "kValue to be an integer">]>]>,
       LongLimit<"dst">,
