@@ -2,6 +2,7 @@ pto_library(PTOTransforms
   AdaptOperands.cpp
   AddScratch.cpp
   CopyHandles.cpp
+  Fifo/Counts.cpp
   Fifo/Expand.cpp
   Fifo/Fixpipe.cpp
   Fifo/Pair.cpp
