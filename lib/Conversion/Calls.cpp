@@ -23,6 +23,7 @@
 
 #include "Lowering.h"
 
+#include "mlir/IR/Matchers.h"
 #include "pto/Dialect/Attributes.h"
 #include "pto/Naming/Identifiers.h"
 
@@ -158,8 +159,26 @@ bool Expander::expandAttribute(AttrValue attribute, StringRef form) {
   return attribute || !form.empty();
 }
 
+/// The helper that takes a scalar to or from bf16 on its way to the element
+/// type of `op`, since the device has no such cast; empty if none is needed.
+static StringRef findCast(const Instruction &op, Operand scalar) {
+  if (scalar.name() != "scalar" || !scalar || !scalar.type().isIntOrFloat() ||
+      op.spec().typed < 0 || matchPattern(scalar.value(), m_Constant()))
+    return "";
+  Operand tile = op.operand(op.spec().typed);
+  if (!tile.isTile() || tile.elementType().isBF16() == scalar.type().isBF16())
+    return "";
+  return scalar.type().isBF16() ? "ptoas_from_bf16" : "ptoas_to_bf16";
+}
+
 bool Expander::expandVariable(StringRef name, StringRef form) {
   if (std::optional<unsigned> index = op.spec().findOperand(name)) {
+    if (StringRef cast = form.empty() ? findCast(op, op.operand(*index)) : "";
+        !cast.empty()) {
+      code << useHelper(lowering.module.types, cast) << "("
+           << lowering.get(op.operand(*index).value()) << ")";
+      return true;
+    }
     Adaptation adaptation = op.adaptation(*index);
     if (!adaptation.isAlias() || !(form.empty() || form == "type"))
       return expandOperand(op.operand(*index).values(), form);
