@@ -27,19 +27,18 @@ static Operation *getHolder(const FifoEnd &end) {
 static FailureOr<SmallVector<Fifo>> findFifos(ModuleOp module,
                                               ArrayRef<FifoEnd> ends) {
   SymbolTableCollection symbols;
-  llvm::MapVector<std::pair<Operation *, int64_t>, Fifo> fifos;
-  DenseMap<Operation *, std::pair<Operation *, int64_t>> keys;
+  // A buffer, or else an id and a direction.
+  using Key = std::pair<Operation *, std::pair<int64_t, int64_t>>;
+  llvm::MapVector<Key, Fifo> fifos;
+  DenseMap<Operation *, Key> keys;
   for (const FifoEnd &end : ends) {
-    std::pair<Operation *, int64_t> key{nullptr, end.id.value_or(0) * 4 +
-                                                     end["dir_mask"]};
+    Key key = {nullptr, {end.id.value_or(0), end["dir_mask"]}};
     for (Value operand : end.init->getOperands()) {
       ReserveBufferOp buffer = findReservation(operand, symbols);
       if (!buffer)
         continue;
-      auto known =
-          keys.try_emplace(buffer,
-                           key.first ? key : std::pair(&*buffer, int64_t(0)))
-              .first->second;
+      auto known = keys.try_emplace(buffer, key.first ? key : Key(buffer, {}))
+                       .first->second;
       if (key.first && known != key)
         return end.init->emitError("expected both ends of a pipe to name the "
                                    "same two buffers, found only ")
@@ -50,7 +49,7 @@ static FailureOr<SmallVector<Fifo>> findFifos(ModuleOp module,
       return end.init->emitError("expected a pipe with a flag_base, or with a "
                                  "reserved buffer that leads to its peer");
     if (!key.first && !end.id)
-      key = {end.init.getOperation(), 0};
+      key = Key(end.init.getOperation(), {});
     if (end.getEpilogue() && !key.first)
       return end.init->emitError("expected a pipe with an epilogue to have a "
                                  "reserved buffer that leads to its peer");
