@@ -241,6 +241,12 @@ bool Handles::mayOverlap(Value a, Value b) {
       if (first.root == second.root && !areApart(x, y) &&
           isa<TileBufType>(first.root.getType()))
         return true;
+      // A computed place may be anywhere in its root, whatever the shift.
+      for (auto [root, other] : {std::pair(first.root, y), {second.root, x}})
+        if (!getPlacement(other).offset && isa<TileBufType>(root.getType()))
+          for (Value source : getSources(root))
+            if (isa<TileBufType>(source.getType()))
+              pairs.insert({source, other, 0});
       continue;
     }
     if (std::optional<int64_t> distance = getDistance(x, y)) {

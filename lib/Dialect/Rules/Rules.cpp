@@ -144,6 +144,14 @@ Stored pto::getStored(const Instruction &op, Operand tile) {
   return stored;
 }
 
+bool pto::sizesFit(AttrValue sizes, Operand source) {
+  for (auto [size, room] : llvm::zip(cast<ArrayAttr>(sizes.get()),
+                                     std::array{source->rows, source->cols}))
+    if (cast<IntegerAttr>(size).getValue().ugt(room))
+      return false;
+  return true;
+}
+
 bool pto::mayFit(const Instruction &window, Operand source, Operand offsets) {
   for (auto [offset, valid, room] :
        llvm::zip(offsets.values(),

@@ -125,6 +125,8 @@ inline bool startsOnByte(Operand tile, Operand offsets) {
                       });
 }
 
+/// Whether each is from 0 to the extent of `source`.
+bool sizesFit(AttrValue sizes, Operand source);
 /// Whether the valid part of a window may lie within `source`.
 bool mayFit(const Instruction &window, Operand source, Operand offsets);
 

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "pto/Dialect/Attributes.h"
 #include "pto/Dialect/HandleOps.h"
 #include "pto/Dialect/Scalars.h"
 
@@ -379,6 +380,28 @@ void Evaluator::accessArray(Operation *op) {
     numbers.bind({array, *position}, {*number});
 }
 
+/// Whether nothing but `tassign` moves `tile`, under any of its names.
+static bool isOnlyAssigned(Value tile) {
+  int room = 256;
+  while (auto moved = tile.getDefiningOp<TAssignOp>()) {
+    tile = moved.getSource();
+    if (--room < 0)
+      return false;
+  }
+  SmallVector<Value> names = {tile};
+  while (!names.empty())
+    for (Operation *user : names.pop_back_val().getUsers()) {
+      Instruction op(user, getChip(user));
+      if (isa<TAssignOp>(user))
+        names.push_back(user->getResult(0));
+      else if (!op || op.spec().bound >= 0)
+        return false;
+      if (--room < 0)
+        return false;
+    }
+  return isa<OpResult>(tile);
+}
+
 /// The tile may go by any other name that can move.
 void Evaluator::move(Value tile, Value address) {
   Expr place = get(address);
@@ -387,7 +410,8 @@ void Evaluator::move(Value tile, Value address) {
     return isa<TileBufType>(value.getType()) &&
            hazards.getHandles().canMove(value);
   });
-  numbers.bind({tile, 0}, place);
+  if (isOnlyAssigned(tile))
+    numbers.bind({tile, 0}, place);
 }
 
 void Evaluator::run(Operation *op) {

@@ -400,6 +400,8 @@ void PathExplorer::runLoop(const Node &node, Paths &paths) {
 
 void PathExplorer::runCall(const Node &node, func::FuncOp callee,
                            Paths &paths) {
+  if (std::optional<Core> owner = getCore(callee); owner && owner != core)
+    return;
   const Node &body = slice.getNode(callee);
   unsigned outer = context;
   ++callDepth;

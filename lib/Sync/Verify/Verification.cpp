@@ -43,9 +43,18 @@ Attempt::Attempt(ModuleOp module, Hazards &hazards, Solver &solver,
         reached.insert(functions[callee]);
     bool hasSections = llvm::any_of(
         reached, [](const FunctionFacts *each) { return each->hasSections; });
-    for (Core core : {Core::Cube, Core::Vector}) {
-      if (core == Core::Vector && !hasSections)
-        break;
+    llvm::SmallSetVector<Core, 2> cores;
+    for (const FunctionFacts *each : reached)
+      if (std::optional<Core> core = getCore(each->function))
+        cores.insert(*core);
+    if (getCore(facts->function))
+      cores.remove_if(
+          [&](Core core) { return core != getCore(facts->function); });
+    else if (hasSections)
+      cores.insert_range(std::array{Core::Cube, Core::Vector});
+    if (cores.empty())
+      cores.insert(Core::Cube);
+    for (Core core : cores) {
       for (const FunctionFacts *each : reached)
         checker.survey(slice.getNode(each->function));
       isComplete &=
@@ -86,8 +95,10 @@ static bool inlineCalls(ModuleOp module) {
         calls.emplace_back(call, callee);
     });
   for (auto [call, callee] : calls) {
-    // A returned handle is a copy.
+    // One for another core does nothing, and a returned handle is a copy.
+    std::optional<Core> core = getCore(callee);
     if (room < 0 || !callee.getBody().hasOneBlock() ||
+        (core && core != getCore(call->getParentOfType<func::FuncOp>())) ||
         llvm::any_of(callee.getResultTypes(), Handles::isHandle)) {
       kept.insert(callee);
       continue;

@@ -83,15 +83,21 @@ void TrafficCheck::checkUseAfterFree(Operation *pop,
   if (!free || !entry.isTile())
     return;
   SmallVector<Operation *> later;
-  for (Operation *user : entry.value().getUsers()) {
-    Instruction use(user, chip);
-    if (use && use.sync() == SyncKind::Pop && user != pop)
-      return;
-    Operation *outer = free->getBlock()->findAncestorOpInBlock(*user);
-    if (outer && free->isBeforeInBlock(outer) && use && !use.pipes().empty() &&
-        use.sync() != SyncKind::Free)
-      later.push_back(user);
-  }
+  SmallVector<Value> names = {entry.value()};
+  while (!names.empty())
+    for (Operation *user : names.pop_back_val().getUsers()) {
+      Instruction use(user, chip);
+      if (use && use.sync() == SyncKind::Pop && user != pop)
+        return;
+      if (user->getNumResults() == 1 &&
+          handles.getDerivation(user->getResult(0)))
+        names.push_back(user->getResult(0));
+      Operation *outer = free->getBlock()->findAncestorOpInBlock(*user);
+      if (outer && free->isBeforeInBlock(outer) &&
+          (use ? !use.pipes().empty() && use.sync() != SyncKind::Free
+               : isa<func::CallOp>(user)))
+        later.push_back(user);
+    }
   if (!later.empty())
     (complain(later.back()) << "expected this tile to be used before its slot "
                                "is freed; the producer may overwrite it")
@@ -119,6 +125,21 @@ void TrafficCheck::checkOrder(ArrayRef<Operation *> pops,
          all.size() < pops.size() ? ArrayRef<Operation *>() : pops)
       checkUseAfterFree(pop, all);
   }
+}
+
+/// Whether `op` runs on the first trip of the loops round it, if it ever does.
+static bool runsAtOnce(Operation *op) {
+  while (!isa<func::FuncOp>(op = op->getParentOp())) {
+    auto loop = dyn_cast<scf::ForOp>(op);
+    if (!loop && !getSectionCore(op))
+      return false;
+    if (!loop)
+      continue;
+    std::optional<APInt> trips = loop.getStaticTripCount();
+    if (trips ? trips->isZero() : bool(loop->getParentOfType<scf::ForOp>()))
+      return false;
+  }
+  return true;
 }
 
 /// The first of `ops` in the text, or null.
@@ -233,10 +254,8 @@ LogicalResult TrafficCheck::run() {
   auto findOpeningPop = [&](unsigned side) -> Operation * {
     Operation *first = findFirst(llvm::to_vector(
         llvm::concat<Operation *const>(pops[side], pushes[side])));
-    return llvm::is_contained(pops[side], first) &&
-                   !first->getParentOfType<scf::IfOp>()
-               ? first
-               : nullptr;
+    return llvm::is_contained(pops[side], first) && runsAtOnce(first) ? first
+                                                                      : nullptr;
   };
   if (isPaired && !pushes[0].empty() && !pushes[1].empty() && findOpeningPop(0))
     if (Operation *pop = findOpeningPop(1))

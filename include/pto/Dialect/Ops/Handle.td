@@ -95,8 +95,7 @@ def SubViewOp : DerivedOp<"subview", "Names a window of a tile.", Tile> {
                Expect<"sizesAgree(getAsOpFoldResult(cast<ArrayAttr>(sizes.get())), {resultTile(op)->rows, resultTile(op)->cols}) || "
                       "sizesAgree(getAsOpFoldResult(cast<ArrayAttr>(sizes.get())), {resultTile(op)->validRows, resultTile(op)->validCols})",
                       "sizes to agree with the type">,
-               Expect<"resultTile(op)->validRows <= source->rows && resultTile(op)->validCols <= source->cols",
-                      "the window to be no larger than source">,
+               Expect<"sizesFit(sizes, source)", "the window to be no larger than source, and no size to be negative">,
                Warn<[Expect<"mayFit(op, source, offsets)", "the valid part of the window to end within source">]>,
                Expect<"startsOnByte(source, offsets)", "the window to start on a byte; use textract">,
                ValidCapped<"valid_row", "Rows", "rows of the tile">,
