@@ -89,16 +89,22 @@ static bool inlineCalls(ModuleOp module) {
   llvm::SetVector<func::FuncOp> inlined;
   DenseSet<Operation *> kept;
   SmallVector<std::pair<func::CallOp, func::FuncOp>> calls;
-  for (const FunctionFacts *facts : hazards.getFunctions())
+  llvm::SmallSetVector<Core, 2> cores;
+  for (const FunctionFacts *facts : hazards.getFunctions()) {
+    if (facts->hasSections)
+      cores.insert_range(std::array{Core::Cube, Core::Vector});
+    if (std::optional<Core> core = getCore(facts->function))
+      cores.insert(*core);
     facts->function->walk([&](func::CallOp call) {
       if (func::FuncOp callee = hazards.getCallee(call))
         calls.emplace_back(call, callee);
     });
+  }
   for (auto [call, callee] : calls) {
     // One for another core does nothing, and a returned handle is a copy.
     std::optional<Core> core = getCore(callee);
     if (room < 0 || !callee.getBody().hasOneBlock() ||
-        (core && core != getCore(call->getParentOfType<func::FuncOp>())) ||
+        (core && cores.size() > 1 && core != getCore(call)) ||
         llvm::any_of(callee.getResultTypes(), Handles::isHandle)) {
       kept.insert(callee);
       continue;
