@@ -1,5 +1,6 @@
 pto_library(PTOAnalysis
   CallGraph.cpp
+  FlowGraph.cpp
   Dependence/Accesses.cpp
   Dependence/Footprints.cpp
   Dependence/Hazards.cpp

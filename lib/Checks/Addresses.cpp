@@ -16,13 +16,18 @@ static LogicalResult checkFit(Operation *op, const Chip &chip, Memory memory,
                               int64_t address, int64_t bytes) {
   StringRef name = enums::MemoryMode[memory].spelling;
   if (address < 0 || address > chip[memory].bytes - bytes)
-    return op->emitOpError("expects to lie within the ")
+    return op->emitOpError("expects ")
+           << describeValue(op->getResult(0)) << " to lie within the "
            << chip[memory].bytes << " bytes of " << name << " memory on "
            << chip.name << ", found " << bytes << " bytes at address "
-           << address;
+           << address
+           << (bytes > chip[memory].bytes
+                   ? "; make it smaller"
+                   : "; make it smaller, or place it lower");
   if (address % blockBytes)
     return op->emitOpError("expects an address that is a multiple of ")
-           << blockBytes << ", found " << address;
+           << blockBytes << ", found " << address << " for "
+           << describeValue(op->getResult(0));
   return success();
 }
 
@@ -32,7 +37,8 @@ static LogicalResult checkLevel(Operation *op, bool isGiven, unsigned level) {
   return op->emitOpError(
       isGiven ? "gives an address, which needs --pto-level=level3; at levels 1 "
                 "and 2 the planner chooses them all"
-              : "expects an address at --pto-level=level3, found none");
+              : "expects an address at --pto-level=level3, found none; give "
+                "one, or let --pto-level=level2 choose them all");
 }
 
 static LogicalResult checkReservation(const Instruction &op, unsigned level) {
@@ -46,6 +52,24 @@ static LogicalResult checkReservation(const Instruction &op, unsigned level) {
   if (failed(checkLevel(op.getOperation(), bool(base), level)))
     return failure();
   return checkFit(op.getOperation(), op.chip(), memory, base.value(), size);
+}
+
+/// Where addresses are given, an op that only ties two tiles must find them at
+/// one.
+static LogicalResult checkTie(const Instruction &op, Handles &handles) {
+  Value from = op.operand(0).value(), to = op.operand(1).value();
+  if (handles.shareAddress(from, to))
+    return success();
+  InFlightDiagnostic error =
+      op->emitOpError("expects ")
+      << describeValue(from) << " and " << describeValue(to)
+      << " at one address, since the chip cannot copy within "
+      << enums::MemoryMode[op.operand(0).memory()].spelling << " memory";
+  std::optional<int64_t> first = handles.getFixedAddress(from),
+                         second = handles.getFixedAddress(to);
+  if (first && second)
+    error << ", found " << *first << " and " << *second;
+  return error << "; give both one address, or fill each tile on its own";
 }
 
 /// Warns of tiles that are live while the library overwrites the start of vec.
@@ -87,6 +111,9 @@ LogicalResult pto::checkAddresses(ModuleOp module, unsigned level,
   auto check = [&](Operation *op) -> LogicalResult {
     if (isa<ReserveBufferOp>(op))
       return checkReservation({op, chip}, level);
+    if (level == 3 && !op->getNumResults())
+      if (Instruction move(op, chip); move && move.onlyTies())
+        return checkTie(move, handles);
     std::optional<Allocation> place =
         op->getNumResults() ? handles.getAllocation(op->getResult(0))
                             : std::nullopt;

@@ -4,4 +4,6 @@ pto_library(PTOChecks
   Layouts.cpp
   Ops.cpp
   Program.cpp
+  Reads.cpp
+  Windows.cpp
   LINKS PTOAnalysis PTONaming)

@@ -157,10 +157,14 @@ static LogicalResult checkTransfer(const Instruction &op, Handles &handles) {
     if (!(isBatch && needsMatrix) &&
         suits(tile.getInfo(), layout, op.role(index) == Role::Read, op.chip()))
       continue;
+    std::string name = describeValue(view.value());
     warn(op) << "expects the layout of " << view.name()
              << " to suit its tile, found "
-             << enums::LayoutMode[layout].spelling << " for " << view.type()
-             << " and " << Type(tile) << "; pto-isa may refuse the call";
+             << enums::LayoutMode[layout].spelling << " for " << name
+             << (name.empty() ? "" : " : ") << view.type() << " and "
+             << Type(tile)
+             << "; pto-isa may refuse the call, so move it in the view's "
+                "layout and transpose the tile";
     break;
   }
   return success();
@@ -172,7 +176,7 @@ static void checkShape(Type type, Location location) {
     emitWarning(location)
         << "expected each row or column of a tile to fill whole 32-byte "
            "blocks, or the tile whole boxes, found "
-        << type << "; pto-isa may refuse the type";
+        << type << "; pto-isa may refuse the type, since " << adviseShape(tile);
 }
 
 LogicalResult pto::checkLayouts(ModuleOp module) {

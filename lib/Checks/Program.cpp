@@ -10,7 +10,6 @@
 #include "pto/Dialect/Instruction.h"
 #include "pto/Dialect/Scalars.h"
 #include "pto/Naming/Identifiers.h"
-#include "llvm/Support/MathExtras.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -90,64 +89,6 @@ static LogicalResult checkOrigin(Value value, Operation *owner, bool isPTOOp) {
          << type << "; use it where it is made";
 }
 
-static bool isWrittenThrough(Value view, const Chip &chip) {
-  return llvm::any_of(view.getUsers(), [&](Operation *user) {
-    Instruction op(user, chip);
-    for (unsigned index = 0; op && index < op.numOperands(); ++index)
-      if (writes(op.role(index)) &&
-          llvm::is_contained(op.operand(index).values(), view))
-        return true;
-    return false;
-  });
-}
-
-/// A constant window must end within its tensor. Front ends do read past the
-/// end to pad a tile, so only a store is refused.
-static LogicalResult checkWindow(PartitionViewOp window, const Chip &chip) {
-  size_t rank = window.getSizes().size();
-  if (rank != window.getOffsets().size() ||
-      rank != cast<ViewType>(window.getSource().getType()).getShape().size())
-    return window.emitOpError(
-               "expects an offset and a size for each dimension of ")
-           << window.getSource().getType();
-  auto tensor = window.getSource().getDefiningOp<MakeTensorViewOp>();
-  if (!tensor || tensor.getShape().size() != rank ||
-      tensor.getStrides().size() != rank)
-    return success();
-  double excess = 0;
-  std::string outside;
-  for (unsigned dim = 0; dim < rank; ++dim) {
-    auto offset = getConstant(window.getOffsets()[dim]);
-    auto size = getConstant(window.getSizes()[dim]);
-    auto extent = getConstant(tensor.getShape()[dim]);
-    auto stride = getConstant(tensor.getStrides()[dim]);
-    int64_t end = 0, beyond = 0;
-    if (!offset || !size || !extent || !stride || *size <= 0 ||
-        llvm::AddOverflow(*offset, *size, end) ||
-        llvm::SubOverflow(end, *extent, beyond))
-      return success();
-    excess += double(beyond) * double(*stride);
-    if (beyond > 0 && outside.empty()) {
-      std::string unit = dim + 1 == rank   ? "columns"
-                         : dim + 2 == rank ? "rows"
-                                           : "slices";
-      llvm::raw_string_ostream(outside)
-          << unit << ' ' << *offset << ".." << end << " lie outside the "
-          << *extent << ' ' << unit << " of ";
-    }
-  }
-  if (excess <= 0 || outside.empty())
-    return success();
-  StringRef name = getSpelling(tensor);
-  outside += name.empty() ? "the tensor" : name;
-  if (isWrittenThrough(window, chip))
-    return window.emitError("a store reaches past the end of its tensor: ")
-           << outside;
-  window.emitWarning("a window reaches past the end of its tensor: ")
-      << outside;
-  return success();
-}
-
 static LogicalResult checkOp(Operation *op, const Chip &chip) {
   bool isPTOOp = isa<PTODialect>(op->getDialect());
   for (Value result : op->getResults())
@@ -180,8 +121,6 @@ static LogicalResult checkOp(Operation *op, const Chip &chip) {
                    "expects only scalar loads and stores to use its "
                    "result, found ")
                << user->getName();
-  if (auto window = dyn_cast<PartitionViewOp>(op))
-    return checkWindow(window, chip);
   return success();
 }
 

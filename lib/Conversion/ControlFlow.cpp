@@ -9,6 +9,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "pto/Dialect/Locations.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -146,7 +147,8 @@ LogicalResult Lowering::lowerAlternatives(Operation *op) {
         emitc::IfOp::create(writer.builder, writer.loc, selector,
                             /*addThenBlock=*/false, /*addElseBlock=*/false);
   if (isa<emitc::IfOp>(choice))
-    writer.mark(choice, Mark::Statement);
+    writer.mark(choice, getFrontendPosition(op->getLoc()) ? Mark::TileCall
+                                                          : Mark::Statement);
   for (auto [from, to] : llvm::zip(op->getRegions(), choice->getRegions())) {
     if (from.empty() ||
         (&from != &op->getRegion(0) && isa<scf::IfOp>(op) &&

@@ -2,6 +2,8 @@
 
 #include "pto/Dialect/Locations.h"
 
+#include "llvm/Support/Path.h"
+
 using namespace mlir;
 using namespace mlir::pto;
 
@@ -25,6 +27,55 @@ StringRef pto::getSpelling(Value value) {
   return getSpelling(value.getLoc(), result ? result.getResultNumber() : 0);
 }
 
+/// The names in a front end's location, in order.
+static void collectNames(Attribute attr, SmallVectorImpl<StringRef> &names) {
+  if (auto name = dyn_cast<StringAttr>(attr)) {
+    names.push_back(name);
+  } else if (auto named = dyn_cast<NameLoc>(attr)) {
+    names.push_back(named.getName());
+  } else if (auto call = dyn_cast<CallSiteLoc>(attr)) {
+    collectNames(LocationAttr(call.getCallee()), names);
+  } else if (auto fused = dyn_cast<FusedLoc>(attr)) {
+    if (auto array = dyn_cast_if_present<ArrayAttr>(fused.getMetadata()))
+      for (auto name : array.getValue())
+        collectNames(name, names);
+    if (names.empty())
+      for (LocationAttr part : fused.getLocations())
+        collectNames(part, names);
+  }
+}
+
+std::string pto::getGivenName(Location loc, unsigned result, unsigned count) {
+  OriginLoc origin = findOrigin(loc);
+  LocationAttr given = origin ? origin.getGiven() : LocationAttr(loc);
+  if (!given || isa<FileLineColLoc>(given))
+    return {};
+  SmallVector<StringRef> names;
+  collectNames(given, names);
+  if (names.size() == 1 && count > 1 && !names.front().empty())
+    return (names.front() + "_" + Twine(result)).str();
+  return result < names.size() ? names[result].str() : std::string();
+}
+
+std::string pto::getGivenName(Value value) {
+  auto result = dyn_cast<OpResult>(value);
+  return getGivenName(value.getLoc(), result ? result.getResultNumber() : 0,
+                      result ? result.getOwner()->getNumResults() : 1);
+}
+
+std::string pto::getSourceName(Value value) {
+  std::string given = getGivenName(value);
+  return given.empty() ? getSpelling(value).str() : given;
+}
+
+std::string pto::describeValue(Value value) {
+  std::string name = getSourceName(value);
+  StringRef spelling = getSpelling(value);
+  return spelling.empty() || name == spelling
+             ? name
+             : (name + " (" + spelling + ")").str();
+}
+
 TextPosition pto::getTextPosition(Location loc) {
   if (OriginLoc origin = findOrigin(loc))
     return {origin.getFile(), origin.getLine(), origin.getColumn()};
@@ -43,6 +94,25 @@ FileLineColLoc pto::getFrontendPosition(Location loc) {
   return given.findInstanceOf<FileLineColLoc>();
 }
 
+std::string pto::citeFrontend(Location loc) {
+  FileLineColLoc from = getFrontendPosition(loc);
+  if (!from || !from.getLine())
+    return {};
+  StringAttr label = findOrigin(loc).getLabel();
+  return ((label ? label.strref()
+                 : llvm::sys::path::filename(from.getFilename(),
+                                             llvm::sys::path::Style::windows)) +
+          ":" + Twine(from.getLine()))
+      .str();
+}
+
+std::string pto::cite(Location loc) {
+  std::string text = citeFrontend(loc);
+  if (unsigned line = getTextPosition(loc).line)
+    text += (text.empty() ? "line " : ", line ") + std::to_string(line);
+  return text;
+}
+
 Location pto::rename(Location loc, StringRef spelling, const Twine &hint) {
   MLIRContext *context = loc.getContext();
   auto name = StringAttr::get(context, hint);
@@ -52,5 +122,6 @@ Location pto::rename(Location loc, StringRef spelling, const Twine &hint) {
   return OriginLoc::get(
       context, spelling,
       origin ? origin.getFile() : StringAttr::get(context, at.file), at.line,
-      at.column, from ? NameLoc::get(name, from) : NameLoc::get(name));
+      at.column, from ? NameLoc::get(name, from) : NameLoc::get(name),
+      origin ? origin.getLabel() : StringAttr());
 }

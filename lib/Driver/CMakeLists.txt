@@ -2,6 +2,7 @@ pto_library(PTODriver
   Diagnostics.cpp
   Driver.cpp
   Input.cpp
+  ParseErrors.cpp
   Pipeline.cpp
   Warnings.cpp
   LINKS PTOChecks PTOConversion PTOReport MLIRPass)

@@ -2,8 +2,8 @@
 
 #include "pto/Driver/Diagnostics.h"
 
+#include "ParseErrors.h"
 #include "pto/Dialect/Attributes.h"
-#include "pto/Dialect/UnknownOps.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/Unicode.h"
@@ -80,37 +80,25 @@ void DiagnosticPrinter::printAt(const char *at, DiagnosticSeverity severity,
     printExcerpt(os, input->getBuffer(), at);
 }
 
-/// MLIR refuses an unknown op itself, unless it is ours and in custom form.
-/// Its several wordings all quote the name, and none suggests another.
-static std::string getMessage(const Diagnostic &diagnostic) {
-  std::string message = diagnostic.str();
-  StringRef rest = message;
-  if (rest.consume_front("Dialect `"))
-    rest = rest.split("' not found for custom op '").second;
-  else if (!rest.consume_front("unregistered operation '") &&
-           !(rest.contains("' is unknown") &&
-             rest.consume_front("custom op '")))
-    return message;
-  StringRef name = rest.split('\'').first;
-  if (name.empty())
-    return message;
-  return "op '" + name.str() + "' " +
-         explainUnknownOp(name, diagnostic.getLocation().getContext());
-}
-
 void DiagnosticPrinter::printWithNotes(const Diagnostic &diagnostic) {
-  std::string message = getMessage(diagnostic);
-  if (FileLineColLoc from = getFrontendPosition(diagnostic.getLocation()))
-    llvm::raw_string_ostream(message)
-        << " (from " << from.getFilename().getValue() << ':' << from.getLine()
-        << ':' << from.getColumn() << ')';
-  TextPosition position = getTextPosition(diagnostic.getLocation());
+  Location loc = diagnostic.getLocation();
+  TextPosition position = getTextPosition(loc);
   unsigned input = sources.getMainFileID();
+  StringRef text = sources.getMemoryBuffer(input)->getBuffer();
   const char *at =
       sources.FindLocForLineAndColumn(input, position.line, position.column)
           .getPointer();
-  printAt(at ? at : sources.getMemoryBuffer(input)->getBufferStart(),
-          diagnostic.getSeverity(), message);
+  size_t offset = at ? at - text.data() : 0;
+  std::string message = reword(diagnostic, text, offset), source;
+  if (FileLineColLoc from = getFrontendPosition(loc))
+    llvm::raw_string_ostream(source)
+        << from.getFilename().getValue() << ':' << from.getLine() << ':'
+        << from.getColumn();
+  else if (at && isParsing)
+    source = readFrontendPosition(text, offset);
+  if (!source.empty())
+    message += " (from " + source + ")";
+  printAt(text.data() + offset, diagnostic.getSeverity(), message);
   for (const Diagnostic &note : diagnostic.getNotes())
     printWithNotes(note);
 }

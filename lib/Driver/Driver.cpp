@@ -121,6 +121,7 @@ LogicalResult pto::compile(ModuleOp module, const Options &options,
 static OwningOpRef<ModuleOp> parse(llvm::SourceMgr &sources,
                                    MLIRContext &context,
                                    DiagnosticPrinter &printer) {
+  llvm::SaveAndRestore parsing(printer.isParsing, true);
   Block block;
   AsmParserState state;
   ParserConfig config(&context, /*verifyAfterParse=*/false);

@@ -23,6 +23,8 @@ namespace mlir::pto {
 #define GEN_PASS_DEF_CHECKLAYOUTSPASS
 #define GEN_PASS_DEF_CHECKOPSPASS
 #define GEN_PASS_DEF_CHECKPROGRAMPASS
+#define GEN_PASS_DEF_CHECKREADSPASS
+#define GEN_PASS_DEF_CHECKWINDOWSPASS
 #define GEN_PASS_DEF_COPYHANDLESPASS
 #define GEN_PASS_DEF_EMITCPPPASS
 #define GEN_PASS_DEF_FLUSHSCALARSTORESPASS
@@ -119,6 +121,12 @@ struct NormalisePipes
   using Stage::Stage;
   void configure(const Options &options) { strict = options.verifySync; }
   LogicalResult run(ModuleOp module) { return normalisePipes(module, strict); }
+};
+
+struct CheckReads : Stage<CheckReads, pto::impl::CheckReadsPassBase> {
+  using Stage::Stage;
+  void configure(const Options &options) { level = options.level; }
+  void run(ModuleOp module) { checkReads(module, level); }
 };
 
 struct InferLayouts : Stage<InferLayouts, pto::impl::InferLayoutsPassBase> {
@@ -260,8 +268,10 @@ static constexpr Entry stages[] = {
     {always, plain<pto::impl::FoldConstantsPassBase, foldConstants>},
     {always, plain<pto::impl::CheckOpsPassBase, checkOps>},
     {always, plain<pto::impl::CheckProgramPassBase, checkProgram>},
+    {always, plain<pto::impl::CheckWindowsPassBase, checkWindows>},
     {always, stage<CheckAddresses>},
     {always, stage<NormalisePipes>},
+    {always, stage<CheckReads>},
     {always, stage<InferLayouts>},
     {always, plain<pto::impl::CheckLayoutsPassBase, checkLayouts>},
     {always, plain<pto::impl::NormaliseMovesPassBase, normaliseMoves>},

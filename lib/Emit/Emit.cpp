@@ -36,6 +36,23 @@ private:
 };
 } // namespace
 
+/// A comment with the whole path of each source, which other comments shorten.
+static std::string listSources(ModuleOp module) {
+  llvm::SmallSetVector<StringAttr, 4> files;
+  for (auto function : module.getOps<emitc::FuncOp>())
+    function.walk([&](emitc::VerbatimOp op) {
+      if (FileLineColLoc from = getFrontendPosition(op.getLoc());
+          from &&
+          from.getFilename().strref().find_first_of("/\\") != StringRef::npos)
+        files.insert(from.getFilename());
+    });
+  std::string text;
+  for (StringAttr file : files)
+    appendInert(text += text.empty() ? "// Sources: " : ", ", file,
+                /*inString=*/false);
+  return text.empty() ? text : text + "\n";
+}
+
 LogicalResult pto::emitCpp(ModuleOp module, const NamingOptions &options,
                            std::string &output) {
   for (Operation &op : module.getOps())
@@ -51,6 +68,8 @@ LogicalResult pto::emitCpp(ModuleOp module, const NamingOptions &options,
               llvm::sys::path::filename(getTextPosition(module.getLoc()).file),
               /*inString=*/false);
   code += (" for " + getChip(module).name + ".\n").str();
+  if (options.provenance)
+    code += listSources(module);
   Unindented os(code);
   Markers markers(module.getContext());
   std::vector<Mark> marks;

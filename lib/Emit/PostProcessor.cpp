@@ -148,23 +148,19 @@ void PostProcessor::writeComment(const Mark &mark, StringRef opening) {
   if (!options.provenance || mark.kind == Mark::Statement)
     return;
   StringRef spelling = mark.isVariable() ? getSpelling(mark.loc) : "";
-  TextPosition position = getTextPosition(mark.loc);
-  if (FileLineColLoc from = getFrontendPosition(mark.loc))
-    position = {from.getFilename(), from.getLine()};
-  else if (!spelling.empty())
-    position = {};
-  if (spelling.empty() && !position.line)
+  std::string place = citeFrontend(mark.loc);
+  if (place.empty() && spelling.empty())
+    if (TextPosition text = getTextPosition(mark.loc); text.line)
+      place = (llvm::sys::path::filename(text.file,
+                                         llvm::sys::path::Style::windows) +
+               ":" + Twine(text.line))
+                  .str();
+  if (spelling.empty() && place.empty())
     return;
   output += opening;
-  if (!spelling.empty())
-    appendInert(output += ' ', spelling, /*inString=*/false);
-  if (position.line) {
-    appendInert(output += ' ',
-                llvm::sys::path::filename(position.file,
-                                          llvm::sys::path::Style::windows),
-                /*inString=*/false);
-    (output += ':') += llvm::utostr(position.line);
-  }
+  for (StringRef part : {spelling, StringRef(place)})
+    if (!part.empty())
+      appendInert(output += ' ', part, /*inString=*/false);
 }
 
 void PostProcessor::writeLine(const Line &line, ArrayRef<Use> &ahead) {

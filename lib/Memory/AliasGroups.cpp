@@ -2,6 +2,7 @@
 
 #include "AliasGroups.h"
 
+#include "Clashes.h"
 #include "pto/Dialect/Attributes.h"
 
 using namespace mlir;
@@ -16,7 +17,19 @@ struct Group {
 };
 } // namespace
 
+static bool isMove(Operation *op) {
+  Instruction instruction(op, getChip(op));
+  return instruction && instruction.onlyTies();
+}
+
 static InFlightDiagnostic refuse(Operation *op) {
+  if (isMove(op))
+    return emitError(op->getLoc(), "'")
+           << op->getName() << "' op expects "
+           << describeValue(op->getOperand(0)) << " and "
+           << describeValue(op->getOperand(1))
+           << " to be one buffer, since the chip cannot copy within their "
+              "memory, found ";
   return emitError(op->getLoc(), "'") << op->getName()
                                       << "' expects its result at the address "
                                          "of the tile that it updates, found ";
@@ -92,8 +105,23 @@ static void checkContents(const Group &group, const Liveness &liveness) {
   }
 }
 
+/// What is written under one name may be read under another, so each buffer of
+/// the group is live from the first use of any to the last.
+static void join(const Group &group, Liveness &liveness) {
+  Span hull = {never, 0};
+  SmallVector<Buffer *> buffers;
+  for (auto [root, address] : group.members)
+    if (int buffer = liveness.roots[root].buffer; buffer >= 0)
+      buffers.push_back(&liveness.buffers[buffer]);
+  for (Buffer *buffer : buffers)
+    for (Span span : buffer->live)
+      hull = {std::min(hull.begin, span.begin), std::max(hull.end, span.end)};
+  for (Buffer *buffer : buffers)
+    buffer->live = {hull};
+}
+
 FailureOr<std::vector<Membership>>
-pto::groupBuffers(func::FuncOp function, const Liveness &liveness,
+pto::groupBuffers(func::FuncOp function, Liveness &liveness, Handles &handles,
                   TiedParameters &tiedParameters) {
   std::vector<Membership> memberships;
   for (unsigned buffer = 0; buffer < liveness.buffers.size(); ++buffer)
@@ -104,12 +132,20 @@ pto::groupBuffers(func::FuncOp function, const Liveness &liveness,
   if (failed(groups))
     return failure();
 
+  DenseMap<unsigned, Operation *> moves;
+  for (const MustAlias &tie : liveness.mustAliases)
+    if (isMove(tie.op))
+      for (unsigned root : tie.roots)
+        moves.try_emplace(root, tie.op);
+  SmallVector<JoinedTile> joined;
   for (const Group &group : *groups) {
+    Operation *move = nullptr;
     unsigned first = ~0U;
     int64_t lowest = INT64_MAX;
     Value foreign;
     for (auto [index, address] : group.members) {
       const Root &root = liveness.roots[index];
+      move = move ? move : moves.lookup(index);
       if (root.buffer >= 0) {
         first = std::min<unsigned>(first, root.buffer);
         lowest = std::min(lowest, address);
@@ -122,13 +158,24 @@ pto::groupBuffers(func::FuncOp function, const Liveness &liveness,
         foreign = root.value;
       }
     }
-    if (foreign && first != ~0U)
-      return refuse(group.cause)
-             << getSpelling(foreign) << ", whose address is chosen elsewhere";
-    for (auto [index, address] : group.members)
-      if (int buffer = liveness.roots[index].buffer; buffer >= 0)
-        memberships[buffer] = {first, address - lowest};
-    checkContents(group, liveness);
+    if (foreign && (first != ~0U || move))
+      return refuse(move ? move : group.cause)
+             << describeValue(foreign) << ", whose address is chosen elsewhere";
+    for (auto [index, address] : group.members) {
+      const Root &root = liveness.roots[index];
+      if (root.buffer < 0)
+        continue;
+      memberships[root.buffer] = {first, address - lowest};
+      if (move)
+        joined.push_back({root.value, moves.lookup_or(index, move), first,
+                          address - lowest});
+    }
+    if (move)
+      join(group, liveness);
+    else
+      checkContents(group, liveness);
   }
+  if (!joined.empty() && failed(checkClashes(function, joined, handles)))
+    return failure();
   return memberships;
 }

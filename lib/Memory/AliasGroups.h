@@ -15,9 +15,11 @@ struct Membership {
 };
 
 /// Groups the buffers of `function`, and records which of its parameters are
-/// tied. Reports ties that no choice of addresses can satisfy.
+/// tied. Reports ties that no choice of addresses can satisfy. Buffers that
+/// moves join become live together.
 FailureOr<std::vector<Membership>> groupBuffers(func::FuncOp function,
-                                                const Liveness &liveness,
+                                                Liveness &liveness,
+                                                Handles &handles,
                                                 TiedParameters &tiedParameters);
 
 } // namespace mlir::pto

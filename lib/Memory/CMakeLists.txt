@@ -1,5 +1,6 @@
 pto_library(PTOMemory
   AliasGroups.cpp
+  Clashes.cpp
   Describe.cpp
   DoubleBuffers.cpp
   Packing.cpp

@@ -33,6 +33,14 @@ FunctionPlan pto::describeTiles(func::FuncOp function, const Liveness &liveness,
   FunctionPlan plan;
   plan.name = function.getName();
   plan.stepLines = liveness.getStepLines();
+  for (const Liveness::Step &step : liveness.steps) {
+    std::string source = citeFrontend(step.op->getLoc());
+    // The end of a region lies at its last op.
+    plan.stepSources.push_back(
+        source.empty() && step.op->hasTrait<OpTrait::IsTerminator>()
+            ? plan.stepSources.back()
+            : source);
+  }
   for (const Buffer &buffer : buffers)
     plan.tiles.push_back({getName(buffer), getLine(buffer.op), buffer.memory,
                           buffer.address, buffer.bytes, buffer.live});
@@ -67,14 +75,27 @@ MemoryPlan pto::describeMemory(ModuleOp module) {
   return plan;
 }
 
+/// ` (gate.py:250-253)`, or as much of it as is known.
+static std::string citeSpan(StringRef first, StringRef last) {
+  if (first.empty() || last.empty() || first == last)
+    return first.empty() && last.empty()
+               ? ""
+               : (" (" + (first.empty() ? last : first) + ")").str();
+  auto [file, line] = last.rsplit(':');
+  return (" (" + first + "-" + (first.rsplit(':').first == file ? line : last) +
+          ")")
+      .str();
+}
+
 static void print(const FunctionPlan &plan, raw_ostream &os) {
   auto spell = [](Memory memory) { return enums::MemoryMode[memory].spelling; };
   os << "memory plan of @" << plan.name << "\n";
   for (const MemoryUse &use : plan.memories)
     os << llvm::formatv(
-        "  {0}: {1} of {2} bytes; at most {3} live, at line {4}\n",
+        "  {0}: {1} of {2} bytes; at most {3} live, at line {4}{5}\n",
         spell(use.memory), use.extent, use.capacity, use.peak,
-        plan.stepLines[use.peakMoment / 2]);
+        plan.stepLines[use.peakMoment / 2],
+        citeSpan(plan.stepSources[use.peakMoment / 2], ""));
   size_t width = 4;
   for (const PlannedTile &tile : plan.tiles)
     width = std::max(width, tile.name.size());
@@ -90,7 +111,9 @@ static void print(const FunctionPlan &plan, raw_ostream &os) {
              tile.address ? std::to_string(*tile.address) : "?", tile.bytes);
     llvm::interleaveComma(tile.live, os, [&](Span span) {
       os << plan.stepLines[span.begin / 2] << "-"
-         << plan.stepLines[span.end / 2];
+         << plan.stepLines[span.end / 2]
+         << citeSpan(plan.stepSources[span.begin / 2],
+                     plan.stepSources[span.end / 2]);
     });
     os << (tile.live.empty() ? "never\n" : "\n");
   }

@@ -97,7 +97,7 @@ LogicalResult Planner::analyse(ModuleOp module) {
     Function &function = functions.emplace_back(
         Function{op, Liveness(op, handles, tiedParameters), {}});
     Liveness &liveness = function.liveness;
-    auto memberships = groupBuffers(op, liveness, tiedParameters);
+    auto memberships = groupBuffers(op, liveness, handles, tiedParameters);
     if (failed(memberships))
       return failure();
     function.memberships = std::move(*memberships);
@@ -294,6 +294,7 @@ static void reportOverflow(const Function &function, const MemoryUse &use) {
     error << "at most " << use.peak << " bytes are live, here, but the "
           << "tightest layout found needs " << use.extent << " bytes";
   error << ", and " << use.capacity << " are available";
+  // Tiles that are one buffer count once, by the largest.
   SmallVector<const Buffer *> live;
   for (const Buffer &buffer : function.buffers)
     if (buffer.memory == use.memory &&
@@ -302,6 +303,23 @@ static void reportOverflow(const Function &function, const MemoryUse &use) {
         }))
       live.push_back(&buffer);
   llvm::stable_sort(live, [](auto *a, auto *b) { return a->bytes > b->bytes; });
+  DenseSet<unsigned> groups;
+  llvm::erase_if(live, [&](const Buffer *buffer) {
+    size_t index = buffer - function.buffers.data();
+    return index < function.memberships.size() &&
+           !groups.insert(function.memberships[index].group).second;
+  });
+  constexpr size_t maxNamed = 3;
+  for (auto [index, buffer] :
+       llvm::enumerate(ArrayRef(live).take_front(maxNamed)))
+    error << (index ? ", " : ": ") << getName(*buffer)
+          << (index ? " " : " takes ") << buffer->bytes;
+  if (live.size() > maxNamed)
+    error << ", and " << live.size() - maxNamed << " more the rest";
+  if (!live.empty() && live.front()->bytes > use.capacity)
+    error << "; that one is too large by itself, so work on it in parts";
+  else
+    error << "; make them smaller, or keep fewer at once";
   for (const Buffer *buffer : live)
     error.attachNote(buffer->op->getLoc())
         << getName(*buffer) << " takes " << buffer->bytes << " bytes";
@@ -333,6 +351,13 @@ static void writeAddresses(Function &function, const Chip &chip,
   writeDoubleBuffers(function.buffers);
 }
 
+/// Drops the ops that only asked for two tiles at one address.
+static void dropTies(const Liveness &liveness, const Chip &chip) {
+  for (const Liveness::Step &step : liveness.steps)
+    if (Instruction op(step.op, chip); op && op.onlyTies())
+      op->erase();
+}
+
 LogicalResult pto::planMemory(ModuleOp module, bool doubleBuffer,
                               MemoryPlan *plan) {
   const Chip &chip = getChip(module);
@@ -358,12 +383,15 @@ LogicalResult pto::planMemory(ModuleOp module, bool doubleBuffer,
           describeTiles(function.op, function.liveness, function.buffers));
       plan->back().memories = function.memories;
     }
-    if (allFit)
+    if (allFit) {
       writeAddresses(function, chip, planner.stacksFunctions);
+      dropTies(function.liveness, chip);
+      continue;
+    }
     // A callee that overflows would be blamed again at each call.
-    else if (llvm::all_of(function.callees, [](const Function *callee) {
-               return !callee || callee->fits();
-             }))
+    if (llvm::all_of(function.callees, [](const Function *callee) {
+          return !callee || callee->fits();
+        }))
       for (const MemoryUse &use : function.memories)
         if (use.extent > use.capacity)
           reportOverflow(function, use);

@@ -9,51 +9,13 @@
 using namespace mlir;
 using namespace mlir::pto;
 
-/// The names in a front end's location, in order.
-static void collectNames(Attribute attr, SmallVectorImpl<StringRef> &names) {
-  if (auto name = dyn_cast<StringAttr>(attr)) {
-    names.push_back(name);
-  } else if (auto named = dyn_cast<NameLoc>(attr)) {
-    names.push_back(named.getName());
-  } else if (auto call = dyn_cast<CallSiteLoc>(attr)) {
-    collectNames(LocationAttr(call.getCallee()), names);
-  } else if (auto fused = dyn_cast<FusedLoc>(attr)) {
-    if (auto array = dyn_cast_if_present<ArrayAttr>(fused.getMetadata()))
-      for (auto name : array.getValue())
-        collectNames(name, names);
-    if (names.empty())
-      for (LocationAttr part : fused.getLocations())
-        collectNames(part, names);
-  }
-}
-
-/// For one of the `count` results of the op at `loc`.
-static std::string getFrontendHint(Location loc, unsigned index,
-                                   unsigned count) {
-  OriginLoc origin = findOrigin(loc);
-  LocationAttr given = origin ? origin.getGiven() : LocationAttr(loc);
-  if (!given || isa<FileLineColLoc>(given))
-    return {};
-  SmallVector<StringRef> names;
-  collectNames(given, names);
-  if (names.size() == 1 && count > 1 && !names.front().empty())
-    return (names.front() + "_" + Twine(index)).str();
-  return index < names.size() ? names[index].str() : std::string();
-}
-
-static std::string getFrontendHint(Value value) {
-  auto result = dyn_cast<OpResult>(value);
-  return getFrontendHint(value.getLoc(), result ? result.getResultNumber() : 0,
-                         result ? result.getOwner()->getNumResults() : 1);
-}
-
 static bool isNumber(StringRef text) {
   return llvm::all_of(text, llvm::isDigit);
 }
 
 bool pto::isAnonymous(Value value) {
   return isNumber(getSpelling(value).substr(1).split('#').first) &&
-         getFrontendHint(value).empty();
+         getGivenName(value).empty();
 }
 
 /// `x` for a pointer whose first named view is `%x__ssa_v0_view`.
@@ -76,7 +38,7 @@ static std::string getViewStem(Value pointer) {
 }
 
 std::string pto::getNameHint(Value value) {
-  if (std::string hint = getFrontendHint(value); !hint.empty())
+  if (std::string hint = getGivenName(value); !hint.empty())
     return hint;
   StringRef name = getSpelling(value).substr(1);
   if (name.starts_with("arg") && isNumber(name.substr(3)) &&
@@ -87,7 +49,7 @@ std::string pto::getNameHint(Value value) {
 }
 
 std::string pto::getNameHint(Location loc) {
-  std::string hint = getFrontendHint(loc, 0, 1);
+  std::string hint = getGivenName(loc, 0, 1);
   return hint.empty() ? getSpelling(loc).substr(1).str() : hint;
 }
 

@@ -3,7 +3,7 @@
 #include "pto/Naming/Origins.h"
 
 #include "mlir/AsmParser/AsmParserState.h"
-#include "pto/Dialect/Dialect.h"
+#include "pto/Dialect/Locations.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -38,23 +38,82 @@ static bool needsNames(Operation *op) {
           !op->getResult(0).getType().isIntOrIndexOrFloat());
 }
 
+static FileLineColLoc findPosition(Location loc) {
+  auto position = dyn_cast<FileLineColLoc>(loc);
+  return position ? position : loc->findInstanceOf<FileLineColLoc>();
+}
+
+/// The last `count` parts of a path.
+static StringRef getTail(StringRef path, unsigned count) {
+  size_t start = path.size();
+  for (; count && start != StringRef::npos; --count)
+    start = path.find_last_of("/\\", start);
+  return path.substr(start + 1);
+}
+
+/// For each source file whose base name another has too, the shortest end of
+/// its path that no other has.
+static DenseMap<StringAttr, StringAttr>
+labelSources(const AsmParserState &parsed, StringRef input) {
+  llvm::SmallSetVector<StringAttr, 4> files;
+  auto add = [&](Location loc) {
+    if (FileLineColLoc from = findPosition(loc);
+        from && from.getFilename() != input)
+      files.insert(from.getFilename());
+  };
+  for (const auto &definition : parsed.getOpDefs())
+    add(definition.op->getLoc());
+  for (const auto &definition : parsed.getBlockDefs())
+    for (BlockArgument argument : definition.block->getArguments())
+      add(argument.getLoc());
+  DenseMap<StringAttr, StringAttr> labels;
+  SmallVector<StringAttr> open(files.getArrayRef());
+  for (unsigned count = 1; !open.empty(); ++count) {
+    llvm::StringMap<unsigned> uses;
+    for (StringAttr file : open)
+      ++uses[getTail(file, count)];
+    llvm::erase_if(open, [&](StringAttr file) {
+      StringRef tail = getTail(file, count);
+      if (uses[tail] > 1 && tail != file)
+        return false;
+      if (count > 1)
+        labels[file] = StringAttr::get(file.getContext(), tail);
+      return true;
+    });
+  }
+  return labels;
+}
+
+/// The front-end position of the first op within `op` that has one.
+static LocationAttr findInnerPosition(Operation *op) {
+  for (Region &region : op->getRegions())
+    for (Operation &inner : region.getOps())
+      if (FileLineColLoc from = getFrontendPosition(inner.getLoc()))
+        return from;
+  return {};
+}
+
 SmallVector<Operation *> pto::attachOrigins(const AsmParserState &parsed,
                                             llvm::SourceMgr &sources) {
   unsigned buffer = sources.getMainFileID();
+  StringRef input = sources.getMemoryBuffer(buffer)->getBufferIdentifier();
+  DenseMap<StringAttr, StringAttr> labels = labelSources(parsed, input);
   StringAttr file;
   auto getOrigin = [&](Location loc, StringRef names, SMLoc at) -> Location {
     MLIRContext *context = loc.getContext();
     if (!file)
-      file = StringAttr::get(
-          context, sources.getMemoryBuffer(buffer)->getBufferIdentifier());
+      file = StringAttr::get(context, input);
     // Without a `loc(...)`, the parser has already looked the position up.
     auto own = dyn_cast<FileLineColLoc>(loc);
     if (own && own.getFilename() == file)
       return names.empty() ? loc
                            : OriginLoc::get(context, names, file, own.getLine(),
-                                            own.getColumn(), LocationAttr());
+                                            own.getColumn(), LocationAttr(),
+                                            StringAttr());
     auto [line, column] = sources.getLineAndColumn(at, buffer);
-    return OriginLoc::get(context, names, file, line, column, loc);
+    FileLineColLoc from = labels.empty() ? nullptr : findPosition(loc);
+    return OriginLoc::get(context, names, file, line, column, loc,
+                          from ? labels.lookup(from.getFilename()) : nullptr);
   };
 
   SmallString<64> names;
@@ -66,7 +125,16 @@ SmallVector<Operation *> pto::attachOrigins(const AsmParserState &parsed,
       generic.push_back(op);
     if (needsNames(op))
       spellResults(definition, names);
-    op->setLoc(getOrigin(op->getLoc(), names, definition.loc.Start));
+    // The ops within it came before it.
+    Location loc = op->getLoc();
+    if (op->getNumRegions() && !op->hasTrait<OpTrait::IsIsolatedFromAbove>())
+      if (FileLineColLoc own = findPosition(loc);
+          !own || own.getFilename() == input)
+        if (LocationAttr inner = findInnerPosition(op))
+          loc = own || isa<UnknownLoc>(loc)
+                    ? Location(inner)
+                    : FusedLoc::get(op->getContext(), {loc, inner});
+    op->setLoc(getOrigin(loc, names, definition.loc.Start));
   }
   for (const auto &definition : parsed.getBlockDefs())
     for (auto [argument, name] :
@@ -123,7 +191,8 @@ SmallVector<Operation *> pto::attachOrigins(Block &parsed,
   };
   auto getOrigin = [](FileLineColLoc at, StringRef names) -> Location {
     return OriginLoc::get(at.getContext(), names, at.getFilename(),
-                          at.getLine(), at.getColumn(), LocationAttr());
+                          at.getLine(), at.getColumn(), LocationAttr(),
+                          StringAttr());
   };
   SmallString<64> names;
   SmallVector<Operation *> generic;

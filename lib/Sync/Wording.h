@@ -9,7 +9,7 @@
 
 namespace mlir::pto::sync {
 
-/// `TLOAD (line 13)`, or `call to scale (line 20)`.
+/// `TLOAD (gate.py:250, line 13)`, or `call to scale (line 20)`.
 inline std::string describe(Operation *op) {
   StringRef name = op->getName().stripDialect();
   std::string text = name.str();
@@ -18,8 +18,8 @@ inline std::string describe(Operation *op) {
   else if (StringRef last = name.substr(name.rfind("comm.") == 0 ? 5 : 0);
            last.starts_with("t") || last.starts_with("m"))
     text = last.upper();
-  unsigned line = getTextPosition(op->getLoc()).line;
-  return line ? text + " (line " + std::to_string(line) + ")" : text;
+  std::string place = cite(op->getLoc());
+  return place.empty() ? text : text + " (" + place + ")";
 }
 
 /// The tile or tensor that both touch, by both names if it has two.

@@ -15,8 +15,10 @@
 using namespace mlir;
 using namespace mlir::pto;
 
-static bool isIdentity(TMovOp move, Handles &handles) {
+static bool isIdentity(TMovOp move, const Chip &chip, Handles &handles) {
   Value from = move.getSrc(), to = move.getDst();
+  if (Instruction(move, chip).onlyTies())
+    return handles.shareAddress(from, to);
   return from == to ||
          (from.getType() == to.getType() && handles.shareAddress(from, to) &&
           handles.getStorageType(from) == handles.getStorageType(to));
@@ -117,7 +119,7 @@ void pto::normaliseMoves(ModuleOp module) {
   });
   llvm::for_each(placements, placeBeforeFilling);
   for (TMovOp move : moves) {
-    if (isIdentity(move, handles))
+    if (isIdentity(move, chip, handles))
       move.erase();
     else if (chip.copiesOnlyRows)
       transposeColumnMajor(move, handles);

@@ -2,6 +2,7 @@
 
 import argparse
 import pathlib
+import re
 import subprocess
 import sys
 import time
@@ -17,7 +18,8 @@ class Failure(Exception):
 
 
 def ptoas(text, flags):
-    """Runs ptoas, which must end in time, with 0 or 1."""
+    """Runs ptoas, which must end in time, with 0 or 1. Random kernels do read unwritten tiles and
+    leave their tensors, so those warnings are dropped."""
     try:
         done = subprocess.run(
             ["ptoas", "-", *flags], input=text, capture_output=True, text=True, timeout=60
@@ -26,6 +28,8 @@ def ptoas(text, flags):
         raise Failure("ptoas takes more than a minute", text, flags) from None
     if done.returncode not in (0, 1):
         raise Failure(f"ptoas exits {done.returncode}: {done.stderr}", text, flags)
+    done.stderr = re.sub(r".*warning: .*(nothing has written|leaves its tensor).*\n.*\n.*\n", "",
+                         done.stderr)
     return done
 
 

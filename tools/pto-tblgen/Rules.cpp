@@ -77,13 +77,23 @@ static std::string getCheck(const Record &op, const Record &rule,
            attributes = getMentions("attrs");
   if (words.count("resultType") || words.count("resultTile"))
     operands |= 1U << 31;
-  StringRef figure = rule.getValueAsString("figure");
+  auto spell = [&](StringRef field) {
+    return replaceAll(rule.getValueAsString(field), "$_", subject);
+  };
+  std::vector<const Record *> fields = op.getValueAsListOfDefs("operands");
+  auto blamed = find_if(fields, [&](const Record *field) {
+    return field->getValueAsString("name") ==
+           (subject.empty() ? rule.getValueAsString("blamed") : subject);
+  });
+  std::string figures = spell("figures"), remedy = spell("remedy");
+  if (remedy.empty() || !context.advice.empty())
+    remedy = ("\"" + context.advice + "\"").str();
   return formatv("\n      && ({0}{1}({2}) || report(op, {{\"{3}{4}\", {5}, "
-                 "{6}, {7}, \"{9}\"}{8}))",
-                 skips, skipUnknown(condition), condition,
-                 replaceAll(rule.getValueAsString("text"), "$_", subject),
-                 context.occasion, operands, attributes, context.warns,
-                 figure.empty() ? "" : ", " + figure.str(), context.advice);
+                 "{6}, {7}, {8}, {9}}{10}))",
+                 skips, skipUnknown(condition), condition, spell("text"),
+                 context.occasion, operands, attributes, context.warns, remedy,
+                 blamed == fields.end() ? -1 : blamed - fields.begin(),
+                 figures.empty() ? "" : ", " + figures);
 }
 
 static std::string getCode(const Record &op, ArrayRef<const Record *> rules,

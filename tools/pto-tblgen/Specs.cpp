@@ -220,8 +220,9 @@ void SpecWriter::write() {
                   ("return bool(" + op.getValueAsString(field) + ");").str());
   };
   writeTest("isAtomic", "atomic");
-  for (StringRef field : {"walksInOrder", "usesSimt", "usesLibraryScratch",
-                          "startsWithBarrier", "needsStaticValidShapes"})
+  for (StringRef field :
+       {"walksInOrder", "usesSimt", "usesLibraryScratch", "startsWithBarrier",
+        "needsStaticValidShapes", "onlyTies"})
     writeTest(field, field);
   writeFunction("getApart", "unsigned",
                 "return " + apart + getMask("apartWhen") + ";");

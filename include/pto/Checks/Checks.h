@@ -18,13 +18,19 @@ LogicalResult checkAttributes(ModuleOp module);
 /// goes on after an error, and gives the warnings too.
 LogicalResult checkOps(ModuleOp module);
 
-/// Checks what no single op can: signatures, recursion, loop steps, escaping
-/// objects and windows.
+/// Checks what no single op can: signatures, recursion, loop steps and escaping
+/// objects.
 LogicalResult checkProgram(ModuleOp module);
+
+/// Reports windows that certainly leave their tensors.
+LogicalResult checkWindows(ModuleOp module);
 
 /// Checks that addresses are given exactly at level 3, and that they fit.
 LogicalResult checkAddresses(ModuleOp module, unsigned level,
                              bool hasAutomaticSync);
+
+/// Warns of reads of tiles that certainly nothing has written.
+void checkReads(ModuleOp module, unsigned level);
 
 /// Warns of views that do not suit their tiles, and of misshapen parameters.
 LogicalResult checkLayouts(ModuleOp module);

@@ -170,12 +170,14 @@ def OriginLoc : LocationAttrDef<PTO_Dialect, "Origin"> {
   let summary = "Where the .pto text defines an op or a block argument.";
   let description = [{
     `names` holds the spelling of each value defined there, separated by
-    spaces. `given` is the `loc(...)` that the text carries, if any.
+    spaces. `given` is the `loc(...)` that the text carries, if any. `label`
+    stands for the file in it where its base name would not tell it apart.
   }];
   let parameters = (ins StringRefParameter<>:$names, "StringAttr":$file,
                         "unsigned":$line, "unsigned":$column,
-                        OptionalParameter<"LocationAttr">:$given);
-  let assemblyFormat = "`<` $names `,` $file `,` $line `,` $column (`,` $given^)? `>`";
+                        OptionalParameter<"LocationAttr">:$given,
+                        OptionalParameter<"StringAttr">:$label);
+  let assemblyFormat = "`<` $names `,` $file `,` $line `,` $column (`,` $given^)? (`as` $label^)? `>`";
 }
 
 #endif // PTO_DIALECT_DIALECT_TD

@@ -168,6 +168,7 @@ struct OpSpec {
   bool (*usesLibraryScratch)(const Instruction &);
   bool (*startsWithBarrier)(const Instruction &);
   bool (*needsStaticValidShapes)(const Instruction &);
+  bool (*onlyTies)(const Instruction &);
   /// A bit per operand.
   unsigned (*getApart)(const Instruction &);
   unsigned (*getOnScalarPipe)(const Instruction &);
@@ -248,6 +249,8 @@ private:
 
 /// Whether pto-isa has a tile of this shape: lines of whole blocks, or boxes.
 bool isWellShaped(TileBufType tile);
+/// What is wrong with a shape that it lacks, and the nearest that it has.
+const char *adviseShape(TileBufType tile);
 
 /// A pto op on a chip; false for ops of other dialects.
 class Instruction {
@@ -287,6 +290,12 @@ public:
                : Adaptation();
   }
   SyncKind sync() const { return opSpec->sync; }
+  /// Whether it has no call, and only says that two tiles are one buffer.
+  bool onlyTies() const { return opSpec->onlyTies(*this); }
+  /// An operand and the written one whose address it must share, or -1.
+  std::array<int, 2> getTied() const {
+    return onlyTies() ? std::array{0, 1} : opSpec->tied;
+  }
   /// The handle that it moves; null if there is none.
   Value getBound() const {
     return opSpec->bound < 0 ? Value() : operand(opSpec->bound).value();

@@ -17,6 +17,16 @@ StringRef getSpelling(Value value);
 /// The same for one result of the op at `loc`.
 StringRef getSpelling(Location loc, unsigned result = 0);
 
+/// The name that a `loc("name")` gives to one of the `count` results of the op
+/// at `loc`, or to `value`; empty if there is none.
+std::string getGivenName(Location loc, unsigned result, unsigned count);
+std::string getGivenName(Value value);
+
+/// How a message names `value`: by its given name, or else its spelling.
+std::string getSourceName(Value value);
+/// The same with both, as in `x (%3)`, for the first mention.
+std::string describeValue(Value value);
+
 /// A place in the .pto text; `line` is 0 if it is not known.
 struct TextPosition {
   StringRef file;
@@ -26,6 +36,12 @@ TextPosition getTextPosition(Location loc);
 
 /// The front end's file position within `loc`, or null.
 FileLineColLoc getFrontendPosition(Location loc);
+
+/// `gate.py:250`, with as many folders as tell the file from the input's other
+/// sources; empty if `loc` has no front-end position.
+std::string citeFrontend(Location loc);
+/// `line 13`, or `gate.py:250, line 13`; empty if neither is known.
+std::string cite(Location loc);
 
 /// The positions of `loc`, for one value that is spelled so and would like to
 /// be called `hint`.

@@ -225,6 +225,8 @@ class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
   list<When> apartWhen = [];
   // None, or an operand and the written one whose address it must share.
   list<string> tied = [];
+  // Whether it does nothing but tie its first two operands, and goes once they have one address.
+  code onlyTies = "false";
   // The type of the operand `tmp` to add if the input has none; null if none is
   // needed.
   code scratch = "";

@@ -29,20 +29,38 @@ class Expect<code holds, string words> : Rule {
   string text = words;
   // The rule holds for each of these operands, which `$_` stands for.
   list<string> subjects = [];
-  // A number to show beside the text.
-  code figure = "";
+  // Without subjects, the operand at fault, if one is.
+  string blamed = "";
+  // The expected number and the one found, to show beside the text.
+  code figures = "";
+  // What to do about a breach: a C++ expression, which the advice of a group overrides.
+  code remedy = "";
   bit seesAbsence = false;
 }
 
 // A rule about which operands are there.
 class Form<code holds, string words> : Expect<holds, words> { let seesAbsence = true; }
 
-class Each<list<string> operands, code holds, string words> : Expect<holds, "$_ " # words> {
+class Each<list<string> operands, code holds, string words, code wayOut = ""> : Expect<holds, "$_ " # words> {
   let subjects = operands;
+  let remedy = wayOut;
 }
 
-class AtLeast<code found, code needed, string words> : Expect<found # " >= " # needed, words> {
-  let figure = needed;
+// In `words`, `{0}` is the source name of the operand.
+class Say<string words, string operand = "$_"> {
+  code text = "advise(op, \"" # words # "\", " # operand # ")";
+}
+
+// A number of each operand compares with `needed` as `relation` says.
+class Measure<list<string> operands, code found, string relation, code needed, string words, string wayOut>
+    : Each<operands, found # " " # relation # " " # needed, words, Say<wayOut>.text> {
+  let figures = needed # ", " # found;
+}
+
+class AtLeast<string operand, code found, code needed, string words> : Expect<found # " >= " # needed, words> {
+  let blamed = operand;
+  let figures = needed # ", " # found;
+  let remedy = !if(!eq(operand, "tmp"), "adviseScratch(op, tmp)", Say<"enlarge {0}", operand>.text);
 }
 
 // Rules that apply only where `applies` is true, which `words` describe.
@@ -65,6 +83,8 @@ class Warn<list<Rule> rules> : All<rules> { let warns = true; }
 
 // A limit of the library's device code, beyond which it computes wrongly or does not compile.
 class Limit<string wayRound, list<Rule> rules> : Warn<rules> { let advice = wayRound; }
+// Rules with one way out.
+class Advise<string wayOut, list<Rule> rules> : All<rules> { let advice = wayOut; }
 class Unlisted<list<Rule> rules> : All<rules> { let isListed = false; }
 
 class Either<list<string> words> {
@@ -92,12 +112,13 @@ defvar Fp4 = [eF4E1M2, eF4E2M1];
 defvar Narrow = Fp8 # [eF8E8M0] # Fp4;
 
 class Among<string operand, list<Element> elements> {
-  code test = "holds(" # operand # ", {" #
-              !interleave(!foreach(e, elements, !substr(!cast<string>(e), 1)), ", ") # "})";
+  code set = "{" # !interleave(!foreach(e, elements, !substr(!cast<string>(e), 1)), ", ") # "}";
+  code test = "holds(" # operand # ", " # set # ")";
   string text = Either<!foreach(e, elements, e.spelling)>.text;
 }
 class OneOf<list<string> operands, list<Element> elements>
-    : Each<operands, Among<"$_", elements>.test, "to hold " # Among<"", elements>.text>;
+    : Each<operands, Among<"$_", elements>.test, "to hold " # Among<"", elements>.text,
+           "adviseElement(op, $_, " # Among<"", elements>.set # ")">;
 class NoneOf<list<string> operands, list<Element> elements>
     : Each<operands, "!" # Among<"$_", elements>.test, "not to hold " # Among<"", elements>.text>;
 class Holding<string operand, list<Element> elements, list<Rule> rules>
@@ -108,9 +129,13 @@ class Pairs<string from, list<Element> sources, string to, list<Element> targets
     : Holding<from, sources, [OneOf<[to], targets>]>;
 
 class SameElement<string model, list<string> operands>
-    : Each<operands, "sameElement($_, " # model # ")", "to have the element type of " # model>;
+    : Each<operands, "sameElement($_, " # model # ")", "to have the element type of " # model,
+           "adviseElementOf(op, $_, " # model # ")">;
 class SameWidth<string model, list<string> operands>
-    : Each<operands, "width($_) == width(" # model # ")", "to have the element size of " # model>;
+    : Each<operands, "width($_) == width(" # model # ")", "to have the element size of " # model,
+           "adviseElementOf(op, $_, " # model # ")"> {
+  let figures = "width(" # model # "), width($_)";
+}
 class SameType<string model, list<string> operands>
     : Each<operands, "$_.type() == " # model # ".type()", "to have the type of " # model>;
 
@@ -120,7 +145,8 @@ class SameType<string model, list<string> operands>
 
 class InMemory<list<string> operands, list<string> memories>
     : Each<operands, !interleave(!foreach(m, memories, "$_.in(" # m # ")"), " || "),
-           "in " # !tolower(Either<memories>.text) # " memory">;
+           "in " # !tolower(Either<memories>.text) # " memory",
+           "adviseMemory(op, $_, \"" # !tolower(Either<memories>.text) # "\")">;
 
 class InGlobal<string operand> : Each<[operand], "isGlobal($_)", "to point into global memory">;
 
@@ -132,12 +158,14 @@ class Layouts<list<string> names> {
 }
 class LaidOut<list<string> operands, list<string> layouts>
     : Each<operands, !interleave(!foreach(l, layouts, "is" # l # "($_)"), " || "),
-           "to have the layout " # Layouts<layouts>.text>;
-class RowMajor<list<string> operands> : Each<operands, "$_->isRowMajor()", "to be row-major">;
+           "to have the layout " # Layouts<layouts>.text,
+           Say<"declare {0} with blayout=" # !subst("/", ", slayout=", Layouts<[layouts[0]]>.text)>.text>;
+class RowMajor<list<string> operands> : Each<operands, "$_->isRowMajor()", "to be row-major", "adviseRowMajor(op, $_)">;
 class Unboxed<list<string> operands> : Each<operands, "!$_->isBoxed()", "to have slayout=none_box">;
 
 class Disjoint<string written, list<string> operands>
-    : All<[Each<operands, "!overlap($_, " # written # ")", "not to overlap " # written>,
+    : All<[Each<operands, "!overlap($_, " # written # ")", "not to overlap " # written,
+                Say<"give {0} bytes of its own", written>.text>,
            Unlisted<[Limit<"pass a copy", [
                Each<operands, "overlap($_, " # written # ") || !mayOverlap($_, " # written # ")",
                     "not to overlap " # written # " on any way here">]>]>]>;
@@ -147,9 +175,9 @@ class Disjoint<string written, list<string> operands>
 //===----------------------------------------------------------------------===//
 
 class ValidRows<list<string> operands, code count, string words>
-    : Each<operands, "$_->validRows == " # count, "to have " # words>;
+    : Measure<operands, "$_->validRows", "==", count, "to have " # words, "change the valid rows of {0}">;
 class ValidCols<list<string> operands, code count, string words>
-    : Each<operands, "$_->validCols == " # count, "to have " # words>;
+    : Measure<operands, "$_->validCols", "==", count, "to have " # words, "change the valid columns of {0}">;
 class SameRows<string model, list<string> operands>
     : ValidRows<operands, model # "->validRows", "the valid rows of " # model>;
 class SameCols<string model, list<string> operands>
@@ -157,12 +185,15 @@ class SameCols<string model, list<string> operands>
 class SameValid<string model, list<string> operands>
     : All<[SameRows<model, operands>, SameCols<model, operands>]>;
 class Within<string outer, list<string> operands> : All<[
-    Each<operands, "$_->validRows <= " # outer # "->validRows", "to have at most the valid rows of " # outer>,
-    Each<operands, "$_->validCols <= " # outer # "->validCols", "to have at most the valid columns of " # outer>]>;
+    Measure<operands, "$_->validRows", "<=", outer # "->validRows", "to have at most the valid rows of " # outer,
+            "give {0} fewer valid rows">,
+    Measure<operands, "$_->validCols", "<=", outer # "->validCols", "to have at most the valid columns of " # outer,
+            "give {0} fewer valid columns">]>;
 class SameShape<string model, list<string> operands>
     : Each<operands, "$_->rows == " # model # "->rows && $_->cols == " # model # "->cols",
-           "to have the rows and columns of " # model>;
-class OneRow<list<string> operands> : Each<operands, "$_->rows == 1", "to have one row">;
+           "to have the rows and columns of " # model,
+           Say<"give {0} that shape, and leave any difference to the valid shapes">.text>;
+class OneRow<list<string> operands> : Each<operands, "$_->rows == 1", "to have one row", Say<"reshape {0} to one row">.text>;
 class NotEmpty<list<string> operands> : Each<operands, "!isEmpty($_)", "to have valid elements">;
 // An op on a tile that is valid 0x0 does nothing, whatever its shapes.
 class UnlessIdle<list<Rule> rules> : Where<"!isIdle(dst)", "", rules>;
@@ -181,14 +212,14 @@ def CoversParts : All<[
     OnA3<[OnePartIsWhole]>, OnA5<[Warn<[OnePartIsWhole]>]>]>;
 
 // Types that the language lists for an op, and pto-isa does not implement.
-class Unimplemented<list<Element> elements> : Warn<[NoneOf<["dst"], elements>]>;
+class Unimplemented<list<Element> elements> : Limit<"convert to a wider type first", [NoneOf<["dst"], elements>]>;
 
 //===----------------------------------------------------------------------===//
 // Scratch
 //===----------------------------------------------------------------------===//
 
 class Capacity<code bytes, string words>
-    : AtLeast<"tmp->bytes()", bytes, "the bytes of tmp to cover " # words>;
+    : AtLeast<"tmp", "tmp->bytes()", bytes, "the bytes of tmp to cover " # words>;
 def ScratchLikeDst : All<[SameElement<"dst", ["tmp"]>, RowMajor<["tmp"]>, Within<"tmp", ["dst"]>]>;
 
 #endif // PTO_DIALECT_RULES_TD

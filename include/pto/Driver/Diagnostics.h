@@ -22,6 +22,9 @@ public:
   /// An error at a character of the input, or about all of it if `at` is null.
   LogicalResult error(const char *at, const Twine &message);
 
+  /// Whether messages come from the parser, whose locations know no front end.
+  bool isParsing = false;
+
 private:
   void printWithNotes(const Diagnostic &diagnostic);
   void printAt(const char *at, DiagnosticSeverity severity, StringRef message);

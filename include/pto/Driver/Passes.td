@@ -17,13 +17,15 @@ def SelectChipPass : Stage<"select-chip", "Flatten modules and fix the chip"> {
 }
 def FoldConstantsPass : Stage<"fold-constants", "Fold scalar ops on constants">;
 def CheckOpsPass : Stage<"verify-ops", "Check each op against its record">;
-def CheckProgramPass : Stage<"check-program", "Check functions, loops and windows">;
+def CheckProgramPass : Stage<"check-program", "Check functions and loops">;
+def CheckWindowsPass : Stage<"check-windows", "Check that windows stay within their tensors">;
 def CheckAddressesPass : Stage<"check-addresses", "Check addresses against the level and the chip"> {
   let options = [Level, Option<"automaticSync", "automatic-sync", "bool", "false", "Flags will be inserted">];
 }
 def NormalisePipesPass : Stage<"normalise-pipes", "Expand and pair cross-core pipes"> {
   let options = [Option<"strict", "strict", "bool", "false", "Fail on traffic that does not add up">];
 }
+def CheckReadsPass : Stage<"check-reads", "Warn of reads of tiles that nothing has written"> { let options = [Level]; }
 def InferLayoutsPass : Stage<"infer-layouts", "Give views their layouts"> {
   let options = [Option<"fromStrides", "from-strides", "bool", "true", "Tell a missing layout by the strides">];
 }

@@ -25,7 +25,8 @@ struct Mark {
   enum Kind : uint8_t {
     Parameter,
     Variable,
-    /// A call to the tile library, whose comment gives its source line.
+    /// A call to the tile library, or a branch, whose comment gives its source
+    /// line.
     TileCall,
     Statement
   };

@@ -39,6 +39,8 @@ struct FunctionPlan {
   /// The source line of each step: an op that touches tiles, or an edge of a
   /// loop or a branch.
   std::vector<unsigned> stepLines;
+  /// The same for the front end, as `gate.py:250`; empty where there is none.
+  std::vector<std::string> stepSources;
   std::vector<PlannedTile> tiles;
   SmallVector<MemoryUse> memories;
 };

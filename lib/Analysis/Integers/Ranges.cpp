@@ -63,8 +63,13 @@ void Ranges::visit(Operation *op) {
   if (auto loop = dyn_cast<scf::ForOp>(op); loop && !loop.getUnsignedCmp()) {
     int64_t first = (*this)[loop.getLowerBound()].low;
     int64_t end = (*this)[loop.getUpperBound()].high;
+    uint64_t step =
+        getConstant(loop.getLowerBound())
+            ? std::max<int64_t>(getConstant(loop.getStep()).value_or(1), 1)
+            : 1;
     if (first < end)
-      bounds[loop.getInductionVar()] = {first, end - 1};
+      bounds[loop.getInductionVar()] = {
+          first, end - 1 - int64_t((uint64_t(end - 1) - first) % step)};
   }
   for (Region &region : op->getRegions())
     for (Operation &nested : region.getOps())

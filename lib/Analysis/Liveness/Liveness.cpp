@@ -316,7 +316,7 @@ void LivenessWalk::visitReads(const Instruction &op, ArrayRef<Access> accesses,
     if (mayCoincide && buffer != targetBuffer)
       result.inPlace.push_back({targetBuffer, buffer});
     read(resolve(tile).root,
-         mayCoincide || int(index) == op.spec().tied[0] ? moment : moment + 1);
+         mayCoincide || int(index) == op.getTied()[0] ? moment : moment + 1);
   }
 }
 
@@ -372,7 +372,7 @@ void LivenessWalk::visitData(const Instruction &op) {
   pairScales(op);
   if (op.sync() == SyncKind::Pop)
     visitPop(op);
-  if (auto [updated, written] = op.spec().tied; updated >= 0)
+  if (auto [updated, written] = op.getTied(); updated >= 0)
     tie(op.getOperation(), op.operand(updated).value(),
         op.operand(written).value());
   visitReads(op, accesses, moment);

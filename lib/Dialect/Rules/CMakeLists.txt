@@ -1,1 +1,1 @@
-target_sources(PTODialect PRIVATE Rules.cpp Scratch.cpp Specs.cpp)
+target_sources(PTODialect PRIVATE Remedies.cpp Rules.cpp Scratch.cpp Specs.cpp)

@@ -25,6 +25,10 @@ static void describe(InFlightDiagnostic &message, Operand operand) {
   }
   if (int64_t value = staticValue(operand); ShapedType::isStatic(value))
     message << " = " << value;
+  else
+    for (Value each : operand.values())
+      if (std::string name = describeValue(each); !name.empty())
+        message << " " << name;
   message << " : " << operand.values().getTypes();
 }
 
@@ -39,8 +43,8 @@ static void describe(InFlightDiagnostic &message, AttrValue attribute) {
     message << "the default " << attribute.name();
 }
 
-bool pto::report(const Instruction &op, Breach breach,
-                 std::optional<int64_t> figure) {
+static bool reportBreach(const Instruction &op, Breach breach,
+                         const Twine &opening) {
   if (op.getReporting() < (breach.warns ? Instruction::Report::Everything
                                         : Instruction::Report::Errors))
     return breach.warns;
@@ -48,21 +52,38 @@ bool pto::report(const Instruction &op, Breach breach,
   InFlightDiagnostic message =
       breach.warns ? emitWarning(op->getLoc()) : emitError(op->getLoc());
   message << "'" << op->getName() << "' op expects " << breach.expected;
-  if (figure)
-    message << " (" << *figure << ")";
-  StringRef separator = ", found ";
+  std::string separator = opening.str();
+  auto next = [&]() -> InFlightDiagnostic & {
+    return message << Twine(std::exchange(separator, " and "));
+  };
+  if (breach.subject >= 0)
+    describe(next(), op.operand(breach.subject));
   for (unsigned index = 0; index < op.numOperands(); ++index)
-    if (breach.operands >> index & 1)
-      describe(message << std::exchange(separator, " and "), op.operand(index));
+    if (breach.operands >> index & 1 && int(index) != breach.subject)
+      describe(next(), op.operand(index));
   for (unsigned index = 0; index < op.spec().attrs.size(); ++index)
     if (breach.attributes >> index & 1)
-      describe(message << std::exchange(separator, " and "), op.attr(index));
-  if (breach.operands >> 31)
-    message << separator << "the result " << resultType(op);
+      describe(next(), op.attr(index));
+  if (breach.operands >> 31) {
+    std::string name = describeValue(op->getResult(0));
+    next() << "the result " << name << (name.empty() ? "" : " : ")
+           << resultType(op);
+  }
   if (breach.warns)
-    message << "; pto-isa may refuse the call or compute it wrongly"
-            << (*breach.advice ? ", so " : "") << breach.advice;
+    message << "; pto-isa may refuse the call or compute it wrongly";
+  if (*breach.remedy)
+    message << (breach.warns ? ", so " : "; ") << breach.remedy;
   return breach.warns;
+}
+
+bool pto::report(const Instruction &op, Breach breach) {
+  return reportBreach(op, breach, ", found ");
+}
+
+bool pto::report(const Instruction &op, Breach breach, int64_t expected,
+                 int64_t found) {
+  return reportBreach(
+      op, breach, " (" + Twine(expected) + "), found " + Twine(found) + " in ");
 }
 
 /// Warns of each attribute that has no effect on the form that `op` takes.
@@ -85,10 +106,15 @@ LogicalResult Instruction::verify(Report wanted) const {
   checked.reporting = wanted;
   ElementSet allowed = opSpec->elements[unsigned(target->library)];
   if (allowed.empty()) {
-    if (wanted != Report::Nothing)
-      emitError(op->getLoc()) << "'" << op->getName()
-                              << "' op is not available on " << target->name;
-    return failure();
+    if (wanted == Report::Nothing)
+      return failure();
+    InFlightDiagnostic error = emitError(op->getLoc());
+    error << "'" << op->getName() << "' op is not available on "
+          << target->name;
+    for (const Chip &other : Chip::all())
+      if (!opSpec->elements[unsigned(other.library)].empty())
+        return error << ", only on " << other.name;
+    return error;
   }
   if (opSpec->typed < 0 || holds(operand(opSpec->typed), allowed)) {
     if (!opSpec->obeysRules(checked))
@@ -102,11 +128,14 @@ LogicalResult Instruction::verify(Report wanted) const {
   for (unsigned index = 0; index < numElements; ++index)
     if (allowed.contains(Element(index)))
       spellings.push_back(getInfo(Element(index)).spelling);
-  std::string expected = (operand(opSpec->typed).name() + " to hold one of " +
+  Operand blamed = findElementSource(*this, operand(opSpec->typed), allowed);
+  std::string expected = (blamed.name() + " to hold one of " +
                           llvm::join(spellings, ", ") + " on " + target->name)
                              .str();
   return success(
-      report(checked, {expected.c_str(), 1U << opSpec->typed, 0, false}));
+      report(checked, {expected.c_str(),
+                       1U << opSpec->findOperand(blamed.name()).value_or(0), 0,
+                       false, adviseElement(*this, blamed, allowed)}));
 }
 
 bool pto::isValidOnSomeChip(Operation *op) {
@@ -142,6 +171,21 @@ Stored pto::getStored(const Instruction &op, Operand tile) {
       stored.hasGaps || (tile.value().getDefiningOp<SubViewOp>() && cols &&
                          *cols < stored.info.cols);
   return stored;
+}
+
+bool pto::compactsAlike(const Stored &a, const Stored &b) {
+  if (a->compact == b->compact || !a->isBoxed())
+    return a->bytes() == b->bytes();
+  if (a->compact == Compact::RowPlusOne || b->compact == Compact::RowPlusOne)
+    return false;
+  const Stored &packed = a->compact == Compact::Null ? b : a;
+  auto [boxRows, boxCols] = packed->getBoxShape();
+  // A line of boxes gets shorter, which moves all lines but the first.
+  bool byRows = packed->isRowMajor();
+  int64_t box = byRows ? boxCols : boxRows;
+  int64_t valid = byRows ? packed->validCols : packed->validRows;
+  return (byRows ? packed->rows <= boxRows : packed->cols <= boxCols) ||
+         roundUp(std::max<int64_t>(valid, 1), box) >= packed.pitch();
 }
 
 bool pto::sizesFit(AttrValue sizes, Operand source) {
@@ -319,22 +363,4 @@ std::string pto::getConversions(AttrValue format) {
 TileBufType pto::resultTile(const Instruction &op) {
   auto multi = dyn_cast<MultiTileBufType>(resultType(op));
   return multi ? multi.getSlotType() : cast<TileBufType>(resultType(op));
-}
-
-bool pto::isWellShaped(TileBufType tile) {
-  // pto-isa counts 4-bit floats one by one, and checks them as if they were
-  // bytes.
-  TileInfo info = tile.getInfo();
-  int64_t rows = info.rows * info.getPacking()[0],
-          cols = info.cols * info.getPacking()[1];
-  if (!tile->isBoxed())
-    return (info.isRowMajor() ? cols : rows) * info.elementBytes() %
-               blockBytes ==
-           0;
-  if (isFp4(info.element))
-    info.element = IntegerType::get(tile.getContext(), 8);
-  auto [boxRows, boxCols] = info.getBoxShape();
-  bool anyRows =
-      tile->memory == Memory::Vec || tile->fractal == 32 || rows == 1;
-  return (anyRows || rows % boxRows == 0) && cols % boxCols == 0;
 }

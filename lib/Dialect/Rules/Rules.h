@@ -22,12 +22,34 @@ struct Breach {
   /// result.
   unsigned operands, attributes;
   bool warns;
-  const char *advice = "";
+  const char *remedy = "";
+  /// The operand at fault, which is shown first; -1 if no one is.
+  int subject = -1;
 };
 
 /// Reports the breach; true if the op may stay.
-bool report(const Instruction &op, Breach breach,
-            std::optional<int64_t> figure = std::nullopt);
+bool report(const Instruction &op, Breach breach);
+/// The same for a rule that compares two numbers.
+bool report(const Instruction &op, Breach breach, int64_t expected,
+            int64_t found);
+
+//===----------------------------------------------------------------------===//
+// Remedies, which name source variables; empty if there is none
+//===----------------------------------------------------------------------===//
+
+/// `words`, with the name of `subject` for `{0}`.
+const char *advise(const Instruction &op, const char *words, Operand subject);
+const char *adviseElement(const Instruction &op, Operand operand,
+                          ElementSet allowed);
+const char *adviseElementOf(const Instruction &op, Operand operand,
+                            Operand model);
+const char *adviseMemory(const Instruction &op, Operand operand,
+                         const char *memories);
+const char *adviseRowMajor(const Instruction &op, Operand tile);
+const char *adviseScratch(const Instruction &op, Operand scratch);
+/// The source from which a result has its element type, or else `operand`.
+Operand findElementSource(const Instruction &op, Operand operand,
+                          ElementSet allowed);
 
 //===----------------------------------------------------------------------===//
 // Elements
@@ -153,6 +175,10 @@ inline bool narrowerIsSmaller(const Stored &a, const Stored &b) {
              ? narrowerIsSmaller(b, a)
              : mostRows(a) <= b->validRows && mostCols(a) <= b->validCols;
 }
+
+/// Whether two tiles of one shape and layout certainly have their boxes in the
+/// same places. A compact tile packs those that are valid.
+bool compactsAlike(const Stored &a, const Stored &b);
 
 /// A bit for each event id on which the library may work for a DMA session.
 unsigned getSessionIds(const Instruction &op, Operand session);

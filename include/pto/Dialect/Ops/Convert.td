@@ -2,7 +2,8 @@
 
 include "pto/Dialect/Families.td"
 
-class Converts<list<Element> from, list<Element> to> : Pairs<"src", from, "dst", to>;
+class Converts<list<Element> from, list<Element> to>
+    : Advise<"convert in two steps, through one of those types", [Pairs<"src", from, "dst", to>]>;
 
 def Saturation : Choice<"sat_mode", SaturationMode, "OFF"> { let key = "satmode"; }
 
@@ -143,7 +144,7 @@ def GroupsAlongRows : Where<"!grpAxis", "along axis1", [
         Limit<"quantise a few rows at a time", [Expect<"width(src) == 4 || src->validRows * src->cols % 4096 != 0",
                                                        "a 16-bit source not to have a multiple of 4096 elements">]>,
         Missing<"quantScaleAlg && !holds(src, {F32})", "16-bit source for the nv algorithm">,
-        AtLeast<"scaling->cols", "mxScalingCols(src)", "the columns of scaling to cover whole vectors">]>]>;
+        AtLeast<"scaling", "scaling->cols", "mxScalingCols(src)", "the columns of scaling to cover whole vectors">]>]>;
 
 def TQuantMxOp : PTO_Op<"tquant.mx", "Quantises to an MX format, with one exponent per 32 elements."> {
   // The library zeroes the padding of a 16-bit source in place.

@@ -142,7 +142,7 @@ def TPReluOp : BinaryScratchOp<"tprelu", "Scales negative elements by a tile of 
   let rules = [OnA3<[
       OneOf<["tmp"], Bytes>, RowMajor<["tmp"]>,
       Expect<"tmp->rows > dst->validRows", "tmp to have a row more than is valid in dst">,
-      AtLeast<"tmp->validCols", "ceilDiv(dst->validCols, 8)", "a valid column of tmp per 8 of dst">,
+      AtLeast<"tmp", "tmp->validCols", "ceilDiv(dst->validCols, 8)", "a valid column of tmp per 8 of dst">,
       Disjoint<"dst", ["src0", "tmp"]>, Warn<[OneOf<["tmp"], [eU8]>]>]>];
   let scratch = "a3 ? scratchTile(dst, mostRows(dst) + 1, ceilDiv(mostCols(dst), 8), "
                 "getUnsigned(op, 8)) : scratchBlock(dst)";

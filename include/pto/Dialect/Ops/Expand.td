@@ -48,7 +48,7 @@ class RowExpandOp<string name, string verb>
           Expect<"stored(dst)->validRows < 256 || stored(dst)->validRows % 240 < 233",
                  "256 or more valid rows not to end within 7 before a multiple of 240">]>]>]>,
       OnA3<[Where<"tmp", "with a tmp", [
-          Expect<"!src0->isRowMajor() || !src1->isRowMajor()", "the broadcast source to be column-major">,
+          Advise<"omit the tmp", [Expect<"!src0->isRowMajor() || !src1->isRowMajor()", "the broadcast source to be column-major">]>,
           Where<"dst->validRows > 0", "", [Capacity<"rowBroadcastScratchBytes(dst)", "a block per row">]>]>]>];
   let sample = ["src1: vec, 32x1x$T, blayout=col_major"];
 }

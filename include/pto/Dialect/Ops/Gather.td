@@ -217,7 +217,7 @@ def TSort32Op : VectorOp<"tsort32", "Sorts each run of 32 elements with its indi
   let rules = [SameElement<"dst", ["src"]>, OneOf<["idx"], Words>, RowMajor<["src", "idx", "dst"]>,
                Warn<[OneOf<["idx"], [eU32]>, Where<"src->validCols % 32 != 0", "", [
                    Capacity<"sortScratchCols(src, chip) * width(src)", "the padded row">]>]>,
-               Limit<"pad the rows of dst", [AtLeast<"dst->cols * width(dst)", "8 * roundUp(mostCols(stored(src)), 32)",
+               Limit<"pad the rows of dst", [AtLeast<"dst", "dst->cols * width(dst)", "8 * roundUp(mostCols(stored(src)), 32)",
                                                      "the bytes in a row of dst to cover whole runs of 32">]>];
   // Only a last run of fewer than 32 elements needs it.
   let scratch = "src->validCols < 0 || src->validCols % 32 ? "
@@ -247,8 +247,8 @@ def TMrgSortOp : VectorOp<"tmrgsort", "Merges sorted runs of one tile, or two to
       Expect<"staticValue(blockLen) > 0 && staticValue(blockLen) % 64 == 0", "blockLen to be a multiple of 64">,
       Expect<"executed.type() == VectorType::get(4, IntegerType::get(op->getContext(), 16))",
              "executed to be a vector<4xi16>">,
-      AtLeast<"tmp->cols", "std::min(totalCols(srcs), dst->cols)", "the columns of tmp to cover the result">,
-      Warn<[AtLeast<"tmp->cols", "totalCols(srcs)", "the columns of tmp to cover all sources">]>,
+      AtLeast<"tmp", "tmp->cols", "std::min(totalCols(srcs), dst->cols)", "the columns of tmp to cover the result">,
+      Warn<[AtLeast<"tmp", "tmp->cols", "totalCols(srcs)", "the columns of tmp to cover all sources">]>,
       Where<"blockLen", "with blockLen", [Limit<"merge the rest apart", [
           Expect<"stored(srcs)->validCols % (4 * staticValue(blockLen)) == 0 && "
                  "stored(srcs)->validCols / (4 * staticValue(blockLen)) <= 255 && dst->cols >= stored(srcs)->validCols",

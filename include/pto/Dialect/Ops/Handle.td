@@ -20,8 +20,10 @@ def ValidCol : Maybe<Val<"valid_col", Idx>>;
 // Tiles
 //===----------------------------------------------------------------------===//
 
-defvar shapeRule = Expect<"isWellShaped(resultTile(op))",
-                          "each row or column to fill whole 32-byte blocks, or the tile whole boxes">;
+def shapeRule : Expect<"isWellShaped(resultTile(op))",
+                       "each row or column to fill whole 32-byte blocks, or the tile whole boxes"> {
+  let remedy = "adviseShape(resultTile(op))";
+}
 class Extent<string operand, string extent, string limit, string words>
     : Expect<"staticValue(" # operand # ") >= 0 && staticValue(" # operand # ") <= " # limit # "->" # extent,
              operand # " to be from 0 to the " # words>;
@@ -91,7 +93,8 @@ def SubViewOp : DerivedOp<"subview", "Names a window of a tile.", Tile> {
   let operands = [Val<"source", Tile>, Many<Val<"offsets", Idx>>, ValidRow, ValidCol];
   let attrs = [Required<AttrField<"sizes", I64ArrayAttr>>];
   let rules = [Form<"offsets.values().size() == 2", "a row and a column offset">, SameMemory,
-               Expect<"resultTile(op)->element == source->element", "the result to keep the element type">,
+               Advise<"bitcast it afterwards", [
+                   Expect<"resultTile(op)->element == source->element", "the result to keep the element type">]>,
                Expect<"sizesAgree(getAsOpFoldResult(cast<ArrayAttr>(sizes.get())), {resultTile(op)->rows, resultTile(op)->cols}) || "
                       "sizesAgree(getAsOpFoldResult(cast<ArrayAttr>(sizes.get())), {resultTile(op)->validRows, resultTile(op)->validCols})",
                       "sizes to agree with the type">,
@@ -108,7 +111,9 @@ def SubViewOp : DerivedOp<"subview", "Names a window of a tile.", Tile> {
   let example = "%part = $op %source[%offsets, %offsets] sizes [8, 64] : $source -> !pto.tile_buf<vec, 8x64xf32>";
 }
 
-def FitsSource : Expect<"resultTile(op)->bytes() <= source->bytes()", "the result to fit in source">;
+def FitsSource : AtLeast<"source", "source->bytes()", "resultTile(op)->bytes()", "the bytes of source to cover the result"> {
+  let remedy = "";
+}
 
 let operands = [Val<"source", Tile>], syntax = castSyntax in {
 let isMadeByPasses = true in
@@ -116,7 +121,8 @@ def TReshapeOp : DerivedOp<"treshape", "Names a tile's bytes with another shape.
   let rules = [SameMemory, FitsSource, Warn<[shapeRule]>,
                Expect<"denseBits(&resultTile(op).getInfo()) == denseBits(source.operator->())",
                       "the result to have the bytes of source">,
-               Expect<"resultTile(op)->isBoxed() == source->isBoxed()", "boxes in both tiles or in neither">];
+               Advise<"change the layout with a tmov", [
+                   Expect<"resultTile(op)->isBoxed() == source->isBoxed()", "boxes in both tiles or in neither">]>];
   let example = "%flat = $op %source : $source -> !pto.tile_buf<vec, 1x2048xf32>";
 }
 def BitcastOp : DerivedOp<"bitcast", "Names a tile's bytes with another element type.", Tile> {
@@ -155,7 +161,8 @@ def SetValidShapeOp : PTO_Op<"set_validshape", "Changes how much of a tile is va
   let operands = [Val<"source", Tile>, Val<"valid_row", Idx>, Val<"valid_col", Idx>];
   let syntax = "$source `,` $valid_row `,` $valid_col attr-dict `:` type($source)";
   let isMadeByPasses = true;
-  let rules = [Form<"hasDynamicRows(source) && hasDynamicCols(source)", "source to have valid=?x?">,
+  let rules = [Advise<"declare it so, and give its first valid shape as operands", [
+                   Form<"hasDynamicRows(source) && hasDynamicCols(source)", "source to have valid=?x?">]>,
                ValidWithin<"source">];
   let sample = ["source: vec, 32x64xf32, valid=?x?"];
   let example = "$op %source, %valid_row, %valid_col : $source";

@@ -8,7 +8,8 @@ def Product : All<[
     InMemory<["lhs"], ["Left"]>, InMemory<["rhs"], ["Right"]>, InMemory<["dst"], ["Acc"]>,
     Pairs<"lhs", FloatPairs, "rhs", FloatPairs>, Pairs<"lhs", Fp4, "rhs", Fp4>,
     Holding<"lhs", [eI8, eHiF8] # AllFloats, [SameElement<"lhs", ["rhs"]>]>,
-    Expect<"holds(dst, {holds(lhs, {I8}) ? I32 : F32})", "dst to hold i32 for integers and f32 for floats">,
+    Each<["dst"], "holds(dst, {holds(lhs, {I8}) ? I32 : F32})", "to hold i32 for integers and f32 for floats",
+         "adviseElement(op, dst, {holds(lhs, {I8}) ? I32 : F32})">,
     // A left tile takes the chip's blayout.
     OnA5<[Expect<"lhs->slayout == SLayout::RowMajor", "lhs to have slayout=row_major">,
           LaidOut<["dst"], ["NZ"]>, LaidOut<["rhs"], ["ZN"]>]>,
@@ -21,14 +22,14 @@ def Product : All<[
                "roundUp(std::max<int64_t>(stored(lhs)->validRows, 1), 16) == roundUp(stored(dst)->rows, 16)",
                "the valid rows of lhs to reach into the last box of dst">]>,
     Each<["lhs", "rhs"], "$_->validRows <= 4095 && $_->validCols <= 4095",
-         "to have at most 4095 valid rows and columns">]>;
+         "to have at most 4095 valid rows and columns", Say<"multiply {0} in parts">.text>]>;
 
 def Accumulating : All<[InMemory<["acc"], ["Acc"]>, SameElement<"dst", ["acc"]>, SameValid<"dst", ["acc"]>]>;
 def Biased : All<[InMemory<["bias"], ["Bias"]>, SameElement<"dst", ["bias"]>, OneRow<["bias"]>,
                   OnA5<[RowMajor<["bias"]>]>]>;
 def Scaled : All<[
     Each<["lhs", "rhs"], "!isa<Float8E4M3Type>($_.elementType())", "to hold f8E4M3FN, the E4M3 of MX">,
-    Expect<"lhs->cols % 64 == 0", "the columns of lhs to be a multiple of 64">,
+    Advise<"pad it with zeros", [Expect<"lhs->cols % 64 == 0", "the columns of lhs to be a multiple of 64">]>,
     InMemory<["lhsScale", "rhsScale"], ["Scaling"]>,
     SameRows<"lhs", ["lhsScale"]>, SameCols<"rhs", ["rhsScale"]>,
     ValidCols<["lhsScale"], "ceilDiv(lhs->validCols, 32)", "a valid column per 32 of lhs">,

@@ -62,7 +62,8 @@ def TLoadOp : LoadOp<"tload", "Copies global memory into a tile."> {
       Where<"dst.in(Mat) && dst->fractal == 512 && dst->isBoxed()", "into boxes",
             [Warn<[SameElement<"dst", ["src"]>]>]>,
       Holding<"dst", Longs, [Unboxed<["dst"]>, OnA5<[Expect<"dst->pad <= Pad::Zero", "a pad of null or zero">]>]>,
-      OnA3<[Where<"dst.in(Vec) && isND(dst)", "if row-major in vec memory", [Expect<"dst->rows < 4096", "dst to have fewer than 4096 rows">]>]>,
+      OnA3<[Where<"dst.in(Vec) && isND(dst)", "if row-major in vec memory", [
+          Each<["dst"], "dst->rows < 4096", "to have fewer than 4096 rows", Say<"load {0} in parts">.text>]>]>,
       OnA5<[Where<"dst.in(Vec) && isND(dst) && !isEmpty(dst)", "if row-major in vec memory", [Warn<[FillsWindow<"dst", "src">]>]>]>];
   let keepsLayout = true;
 }
@@ -122,10 +123,11 @@ class StoreOp<string name, string text> : PTO_Op<name, text> {
           SameWidth<"src", ["dst"]>,
           Where<"src->rows > 1 && src->cols > 1", "if it is 2-D", [LaidOut<["src"], ["ND", "DN", "NZ"]>]>,
           Where<"src.in(Vec) && !src->isBoxed() && !isEmpty(src)", "if it is an unboxed vec tile", [
-              Expect<"src->validRows * src->validCols * packing(src) >= staticElements(dst)",
-                     "src to have a valid element for each element of dst">]>]>,
+              Advise<"cut the window to the valid shape", [
+                  AtLeast<"src", "src->validRows * src->validCols * packing(src)", "staticElements(dst)",
+                          "src to have a valid element for each element of dst">]>]>]>,
       Where<"src.in(Acc)", "from acc", [
-          Expect<"src->cols <= 4095", "src to have at most 4095 columns">,
+          Each<["src"], "src->cols <= 4095", "to have at most 4095 columns", Say<"compute {0} in parts">.text>,
           Where<unscaled, "without quantisation", [
               OneOf<["dst"], [eI32] # AllFloats>,
               Limit<"give it a scale", [Expect<"holds(src, {I32}) == holds(dst, {I32})", "integers in both src and dst, or in neither">]>]>,
@@ -191,9 +193,10 @@ class CopyOp<string name, string text, string position, string narrowPosition, s
   let call = plain # position # ")";
   let a3 = Numbers # Longs;
   let a5 = Numbers # Longs # Narrow;
-  let kindRules = [InMemory<["src"], ["Vec", "Mat", "Acc"]>, Route<"Acc", ["Mat", "Vec"]>,
-                   OnA3<[Route<"Vec", ["Vec"]>]>, Route<"Vec", ["Vec", "Mat"]>,
-                   FixpipeForms, FromAccumulator];
+  list<Rule> routeRules = [InMemory<["src"], ["Vec", "Mat", "Acc"]>, Route<"Acc", ["Mat", "Vec"]>,
+                           OnA3<[Route<"Vec", ["Vec"]>]>, Route<"Vec", ["Vec", "Mat"]>,
+                           FixpipeForms, FromAccumulator];
+  let kindRules = routeRules;
 }
 
 // A third tile outside scaling memory makes a move pack MX exponents.
@@ -213,14 +216,26 @@ def PacksExponents : Where<"fp && !fp.in(Scaling)", "to pack exponents", [
         Expect<"dst->validCols % 2 == 0", "dst to have valid columns in pairs">,
         Each<["src", "dst"], "$_->bytes() >= roundUp(dst->validRows, 16) * dst->validCols",
              "to have room for whole boxes of 16 rows">,
-        AtLeast<"fp->bytes()", "64 + ceilDiv(dst->validRows, 16) * dst->validCols",
+        AtLeast<"fp", "fp->bytes()", "64 + ceilDiv(dst->validRows, 16) * dst->validCols",
                 "the bytes of fp to cover the gather indices">,
         Disjoint<"fp", ["src", "dst"]>]>]>;
 
 def RowsStayRows : Where<"isND(src) && src->rows > 1 && src->cols > perBlock(src)", "from rows", [
     Limit<"move src into a col_major/row_major vec tile first", [Unboxed<["dst"]>]>]>;
 
+// No chip copies within acc or mat memory. Front ends mean one buffer under two names.
+defvar staysPut = "(src.memory() == dst.memory() && (src.in(Acc) || src.in(Mat)))";
+def OneBuffer : Where<staysPut, "within acc or mat memory, where both are one buffer", [
+    Form<"!fp && !preQuantScalar && !reluPreMode && !accToVecMode", "no scale and no mode">,
+    Advise<"fill dst as src was filled", [
+        SameElement<"src", ["dst"]>, SameShape<"src", ["dst"]>,
+        Expect<"isLaidOut(dst, src->blayout, src->slayout) && dst->fractal == src->fractal", "src and dst to have one layout">,
+        Each<["src", "dst"], "!stored($_).hasGaps || sharesAddress(dst, src)", "to have no gaps">]>,
+    Advise<"give both one compact mode", [
+        Expect<"compactsAlike(stored(src), stored(dst))", "compact to leave the boxes of src and dst in the same places">]>]>;
+
 class MoveOp<string name, string text> : CopyOp<name, text, "", "", "TMOV"> {
+  let onlyTies = staysPut;
   let operands = [In<"src", Tile, "fp && !fp.in(Scaling) && !grpAxis ? ReadWrite : Read">, Out<>,
                Maybe<In<"fp", Tile, "fp.in(Scaling) ? Read : Scratch">>, ScaleScalar];
   let attrs = [AccToVec, Relu, Choice<"grpAxis", GroupAxisMode, "axis1">];
@@ -246,7 +261,8 @@ class MoveOp<string name, string text> : CopyOp<name, text, "", "", "TMOV"> {
                 "takes column-major tiles for row-major ones">.all #
       !foreach(tile, ["src", "dst"], Adapt<tile, "Trimmed", differ # " && isND(" # tile # ")", "wants one shape for both tiles">);
   let walksInOrder = "true";
-  let rules = [
+  let kindRules = [OneBuffer, Where<!strconcat("!", staysPut), "", routeRules>];
+  let rules = [Where<!strconcat("!", staysPut), "", [
       PacksExponents, Form<"!grpAxis.get() || (fp && !fp.in(Scaling))", "grpAxis only to pack exponents">,
       Route<"Mat", ["Left", "Right", "Bias", "Scaling"]>,
       Where<"src.in(Mat)", "from mat", [Limit<"move into a whole tile", [Expect<"!stored(dst).hasGaps || dst->rows == 1", "dst to have no gaps">]>]>,
@@ -273,7 +289,7 @@ class MoveOp<string name, string text> : CopyOp<name, text, "", "", "TMOV"> {
           Warn<[Expect<"(a3 ? src : dst)->bytes() % 64 == 0", "a multiple of 64 bytes">]>]>,
       Between<"Mat", ["Scaling"], [Where<"!dst.isMxScale()", "for fixpipe scales", [Warn<[
           OneOf<["src", "dst"], Longs>, OneRow<["src"]>,
-          Expect<"dst->bytes() % 128 == 0", "a multiple of 128 bytes">]>]>]>];
+          Expect<"dst->bytes() % 128 == 0", "a multiple of 128 bytes">]>]>]>]>];
 }
 def TMovOp : MoveOp<"tmov", "Copies a tile, or packs MX exponents into ZZ order.">;
 def TMovFpOp : MoveOp<"tmov.fp", "An older spelling of a tmov with a scaling tile."> {
@@ -368,7 +384,8 @@ class FillPadOp<string name, string text> : VectorOp<name, text, "($dst, $src)">
   let familyRules = [
       SameWidth<"dst", ["src"]>,
       Expect<"dst->rows >= src->rows && dst->cols >= src->cols", "dst to have at least the rows and columns of src">,
-      Where<"dst.in(Vec)", "in vec memory", [Expect<"dst->pad != Pad::Null", "dst to have a pad value">,
+      Where<"dst.in(Vec)", "in vec memory", [
+          Each<["dst"], "dst->pad != Pad::Null", "to have a pad value", Say<"declare {0} with pad=1, 2 or 3 for zero, max or min">.text>,
           Limit<"reshape them", [Expect<"dst->isRowMajor() || dst->cols == 1", "dst to be row-major">]>,
           OnA5<[Limit<"give dst all its rows as valid", [
               Expect<"stored(dst)->validRows >= stored(src)->validRows", "dst to have at least the valid rows of src">]>]>]>];
@@ -426,7 +443,7 @@ let apart = ["src0", "src1"], a3 = Numbers, a5 = Numbers,
     ownFlags = [When<"a3", "bothWays(V, S) | flag(MTE2, S) | flag(S, MTE3)">] in {
 def TConcatOp : VectorOp<"tconcat", "Joins two tiles side by side.", "($dst, $src0, $src1)"> {
   let operands = [In<"src0">, In<"src1">, Out<>];
-  let rules = [Expect<"src0->validCols + src1->validCols <= dst->cols", "dst to have room for both sources">,
+  let rules = [AtLeast<"dst", "dst->cols", "src0->validCols + src1->validCols", "the columns of dst to cover both sources">,
                OnA5<[Limit<"use two tinserts", [Expect<"width(dst) > 2 || (mostRows(dst) - 1) * stored(dst)->cols + mostCols(dst) <= "
                                                        "(width(dst) == 1 ? 256 : 65536)",
                                                        "dst to span at most 256 elements of 8 bits, or 65536 of 16">]>]>];

@@ -10,7 +10,8 @@ class ReduceOp<string name, string text> : VectorOp<name, text, "($dst, $src, $t
 
 def IntoColumn : All<[
     LaidOut<["src"], ["ND"]>,
-    Expect<"isND(dst) || (isDN(dst) && dst->cols == 1)", "dst to be row-major or a single column, without boxes">]>;
+    Each<["dst"], "isND(dst) || (isDN(dst) && dst->cols == 1)", "to be row-major or a single column, without boxes",
+         Say<"declare {0} with one column, and blayout=col_major">.text>]>;
 def OnePerRow : All<[NotEmpty<["src"]>, SameRows<"src", ["dst"]>, ValidCols<["dst"], "1", "one valid column">]>;
 
 class RowReduceOp<string name, string text> : ReduceOp<name, text> {
@@ -29,7 +30,7 @@ def TRowSumOp : RowReduceOp<"trowsum", "Sums each row."> {
   let kindRules = [InMemory<["src", "tmp", "dst"], ["Vec"]>, OnA3<[Holding<"src", Floats, [
       Where<"stored(src)->validCols >= 4 * perRepeat(src) && src->validCols != src->cols && tmp->rows > 1", "for long rows", [
           Limit<"give it the shape of src", [AtLeast<
-              "(stored(src)->validRows > 1 ? tmp->cols : tmp->rows * tmp->cols)",
+              "tmp", "(stored(src)->validRows > 1 ? tmp->cols : tmp->rows * tmp->cols)",
               "stored(src)->validCols / (2 * perRepeat(src)) * perRepeat(src)",
               "the columns of tmp to cover half a row">]>]>]>]>];
 }
@@ -52,7 +53,7 @@ let a3 = Basic, a5 = Basic, ownFlags = [ScalarDetour<>],
         SameElement<"src", ["tmp"]>,
         Where<"src->validCols > perRepeat(src)", "for rows above 256 bytes", [
             Expect<"tmp->rows >= src->validRows", "a row of tmp for each valid row of src">,
-            AtLeast<"tmp->cols", "rowArgScratchCols(src)",
+            AtLeast<"tmp", "tmp->cols", "rowArgScratchCols(src)",
                     "the columns of tmp to cover the partial results">]>]>] in {
 def TRowArgMaxOp : ReduceOp<"trowargmax", "Finds the column of each row's maximum.">;
 def TRowArgMinOp : ReduceOp<"trowargmin", "Finds the column of each row's minimum.">;
@@ -92,8 +93,8 @@ def TColSumOp : ColumnReduceOp<"tcolsum", "Sums each column, in turn or as a tre
   let attrs = [Indirect<Switch<"isBinary">>];
   let callWhen = [When<"tmp", "TCOLSUM($dst, $src, $tmp, $isBinary)">];
   let rules = [SameElement<"dst", ["tmp"]>, LaidOut<["tmp"], ["ND"]>, Where<"isBinary", "for a tree", [
-      AtLeast<"tmp->cols", "src->validCols", "the columns of tmp to cover those valid in src">,
-      Warn<[AtLeast<"tmp->rows", "src->validRows / 2", "a row of tmp per pair of valid rows">]>]>];
+      AtLeast<"tmp", "tmp->cols", "src->validCols", "the columns of tmp to cover those valid in src">,
+      Warn<[AtLeast<"tmp", "tmp->rows", "src->validRows / 2", "a row of tmp per pair of valid rows">]>]>];
   let scratch = "isBinary ? scratchTile(src, ceilDiv(mostRows(src), 2), src->cols) : nullptr";
 }
 

@@ -107,7 +107,7 @@ def TRemSOp : TileScalarScratchOp<"trems", "Takes remainders with the divisor's 
   let a5 = Shorts # Words # Longs # Floats;
   let rules = [SameWidth<"dst", ["scalar"]>, OnA3<[
       SameElement<"dst", ["tmp"]>, NotEmpty<["tmp"]>,
-      AtLeast<"tmp->validCols", "dst->validCols", "tmp to have at least the valid columns of dst">,
+      AtLeast<"tmp", "tmp->validCols", "dst->validCols", "tmp to have at least the valid columns of dst">,
       Warn<[Disjoint<"dst", ["src", "tmp"]>]>]>];
   let scratch = "a3 ? scratchTile(dst, 1, mostCols(dst)) : scratchBlock(dst)";
 }
@@ -138,8 +138,8 @@ def TExpandSOp : VectorOp<"texpands", "Fills a tile with a scalar.", "($dst, $sc
 }
 
 class MaskFits<string mask, string tile>
-    : Expect<mask # "->cols * width(" # mask # ") * 8 >= " # tile # "->validCols",
-             "a bit in each row of " # mask # " per valid column of " # tile>;
+    : AtLeast<mask, mask # "->cols * width(" # mask # ") * 8", tile # "->validCols",
+              "a bit in each row of " # mask # " per valid column of " # tile>;
 class MaskOf<string src> : All<[
     OnA3<[OneOf<["dst"], Bytes>]>, RowMajor<["dst"]>, SameRows<src, ["dst"]>, Warn<[MaskFits<"dst", src>]>,
     LongLimit<src>, Limit<"reshape it", [Expect<src # "->isRowMajor() || mostRows(" # src # ") == 1", src # " to be row-major">]>,
