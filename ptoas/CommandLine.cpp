@@ -31,8 +31,8 @@ Translates PTO IR to C++ that calls pto-isa. '-' is standard input or output.
   --explain-sync             comment on what each flag protects
   --double-buffer=false      keep each planned tile at one address in loops
   --print-memory-plan        list each tile's address and live range
-  --name-hints=false         number the variables instead of naming them
-  --provenance=false         leave out the comments that cite the source
+  --name-hints=ssa|false     keep the SSA names; number the variables
+  --provenance=false, --source-comments   do not cite the source; quote it
   --line-directives          point compilers at the source with #line
   --source-map=FILE          write JSON that maps the C++ to its source
   --report=FILE              write a page that draws the kernel
@@ -56,7 +56,8 @@ struct Settings : Request {
 };
 
 enum class Kind {
-  /// May be followed by `true` or `false`, which is passed in lower case.
+  /// May be followed by `true`, `false` or the word that it expects, which is
+  /// passed in lower case.
   Switch,
   Valued,
   /// Takes any value after `=`, and else only a truth value.
@@ -109,6 +110,12 @@ static bool setLevel(Settings &settings, StringRef value) {
   return readNumber(value, settings.options.level, 3);
 }
 
+static bool setNameHints(Settings &settings, StringRef value) {
+  settings.options.nameHints = value != "false";
+  settings.options.authorNames = value != "ssa";
+  return true;
+}
+
 static bool setEventIds(Settings &settings, StringRef value) {
   return readNumber(value, settings.options.eventIds, numEventIds);
 }
@@ -139,7 +146,8 @@ static constexpr Flag flags[] = {
     {"explain-sync", Kind::Switch, setOption<&Options::explainSync>},
     {"print-memory-plan", Kind::Switch, setOption<&Options::printMemoryPlan>},
     {"double-buffer", Kind::Switch, setOption<&Options::doubleBuffer>},
-    {"name-hints", Kind::Switch, setOption<&Options::nameHints>},
+    {"name-hints", Kind::Switch, setNameHints, "ssa"},
+    {"source-comments", Kind::Switch, setOption<&Options::sourceComments>},
     {"provenance", Kind::Switch, setOption<&Options::provenance>},
     {"line-directives", Kind::Switch, setOption<&Options::lineDirectives>},
     {"source-map", Kind::Valued, setPath<&Request::sourceMap>, "a path"},
@@ -284,22 +292,29 @@ static llvm::Error readOption(StringRef word, ArrayRef<const char *> &rest,
   }
 
   bool isSwitch = flag->kind == Kind::Switch || flag->kind == Kind::IdleSwitch;
+  auto isOwnWord = [&](StringRef word) {
+    return !word.empty() && word.equals_insensitive(flag->expected);
+  };
   if (!hasValue && !rest.empty()) {
     StringRef next = rest.front();
     // A forgotten value must not swallow the next option.
-    hasValue = isSwitch ? next.equals_insensitive("true") ||
-                              next.equals_insensitive("false")
-                        : !next.starts_with("--");
+    hasValue = isSwitch
+                   ? next.equals_insensitive("true") ||
+                         next.equals_insensitive("false") || isOwnWord(next)
+                   : !next.starts_with("--");
     if (hasValue)
       value = rest.consume_front();
   }
-  StringRef plain = !isSwitch  ? value
-                    : hasValue ? normaliseTruth(value)
-                               : "true";
+  StringRef plain = !isSwitch          ? value
+                    : isOwnWord(value) ? StringRef(flag->expected)
+                    : hasValue         ? normaliseTruth(value)
+                                       : "true";
   if (plain.empty() || !flag->set(settings, plain)) {
     std::string expected = isSwitch               ? "true or false"
                            : flag->set == setArch ? Chip::listNames()
                                                   : flag->expected.str();
+    if (isSwitch && !flag->expected.empty())
+      expected = (flag->expected + ", " + expected).str();
     return refuse("'" + spelling + "' expects " +
                   (expected.empty() ? "a value" : expected) + ", found " +
                   (value.empty() ? "nothing" : "'" + value.str() + "'"));

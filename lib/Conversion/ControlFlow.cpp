@@ -209,9 +209,14 @@ LogicalResult Lowering::lowerFor(scf::ForOp loop) {
       return failure();
     // The last step must not take the counter past the end of its type.
     int64_t step = ranges[loop.getStep()].high;
+    // No kernel lives to see so many trips.
+    constexpr int64_t maxTrips = int64_t(1) << 46;
+    int64_t start = std::max<int64_t>(ranges[loop.getLowerBound()].high, 0);
     if (isUnsigned ? width == 64
-                   : step > 1 && ranges[loop.getUpperBound()].high >
-                                     llvm::maxIntN(width) - (step - 1))
+                   : step > 1 &&
+                         ranges[loop.getUpperBound()].high >
+                             llvm::maxIntN(width) - (step - 1) &&
+                         (llvm::maxIntN(width) - start) / step < maxTrips)
       writer.statement(Code()
                        << "if ((uint64_t) " << bounds[1] << " - "
                        << lowered.getInductionVar() << " <= "

@@ -44,6 +44,8 @@ void Lowering::set(Value from, Value value) {
   else if (writer.isExpression(value) || value.getType() != type.type ||
            !isAnonymous(from))
     value = writer.define(from, type, value);
+  else
+    writer.share(value, from);
   values[from] = value;
 }
 
@@ -143,11 +145,14 @@ LogicalResult Lowering::lower(Operation *op) {
 
 /// Leaves the terminator to the caller.
 LogicalResult Lowering::lowerOps(Block &block) {
+  Reusable::ScopeTy scope(reusable);
   for (Operation &op : block) {
+    isScopeOpen = true;
     if (op.hasTrait<OpTrait::IsTerminator>())
       writer.loc = op.getLoc();
     else if (failed(lower(&op)))
       return failure();
   }
+  isScopeOpen = false;
   return success();
 }

@@ -17,6 +17,7 @@
 #include "pto/Conversion/Conversion.h"
 #include "pto/Dialect/Handles.h"
 #include "pto/Dialect/Scalars.h"
+#include "llvm/ADT/ScopedHashTable.h"
 
 namespace mlir::pto {
 
@@ -138,6 +139,9 @@ private:
   Value declareTile(Name name, TileBufType tile,
                     const std::array<Code, 2> &valid);
   Value makeTile(Value result, const std::array<Code, 2> &valid);
+  /// Makes the object for an allocation or a window, and calls `placeIt`,
+  /// unless an equal one can serve.
+  void makeOrShareTile(Value result, function_ref<void(Value)> placeIt);
   std::array<Code, 2> spellValidShape(const std::array<ValidExtent, 2> &valid);
   Code readValidExtent(Value tile, bool ofRows);
   void place(Value object, Value base, ArrayRef<Derivation::Term> terms = {});
@@ -160,6 +164,13 @@ private:
   DenseMap<Value, const CppType *> objectTypes;
   DenseMap<Value, View> views;
   DenseMap<const void *, unsigned> labels;
+  /// The variables in scope that never change: products by their factors, and
+  /// tiles by their type, address and valid shape.
+  using Reusable =
+      llvm::ScopedHashTable<std::tuple<Type, Value, Value, Value>, Value>;
+  Reusable reusable;
+  /// False at a terminator, which comes after its block's scope has closed.
+  bool isScopeOpen = false;
   std::optional<Core> guard;
   /// The operand of the final `emitc.return`.
   Value returned;

@@ -34,6 +34,32 @@ Value Lowering::makeTile(Value result, const std::array<Code, 2> &valid) {
   return object;
 }
 
+void Lowering::makeOrShareTile(Value result,
+                               function_ref<void(Value)> placeIt) {
+  Handles &handles = module.handles;
+  std::array<ValidExtent, 2> valid = Handles::getInitialValidShape(result);
+  std::optional<int64_t> address = handles.getFixedAddress(result);
+  std::optional<Allocation> made = handles.getAllocation(result);
+  if ((!address && !made) || handles.canMove(result) ||
+      handles.canResize(result))
+    return placeIt(makeTile(result, spellValidShape(valid)));
+  auto getExtent = [&](ValidExtent extent) {
+    return extent.constant ? integer(*extent.constant) : get(extent.value);
+  };
+  TileBufType type = handles.getStorageType(result);
+  std::tuple key = {Type(type),
+                    address ? integer(*address) : get(made->address),
+                    getExtent(valid[0]), getExtent(valid[1])};
+  // Two tiles that the author has named keep a variable each.
+  if (Value equal = reusable.lookup(key);
+      equal && (isNumbered(result) || isAnonymous(writer.getSource(equal)))) {
+    writer.share(equal, result);
+    return bind(result, equal, *module.types.get(type));
+  }
+  placeIt(makeTile(result, spellValidShape(valid)));
+  reusable.insert(key, get(result));
+}
+
 std::pair<Value, const CppType *> Lowering::makeAlias(Value tile,
                                                       Adaptation::Kind kind) {
   auto declared = cast<TileBufType>(tile.getType());
@@ -166,18 +192,14 @@ LogicalResult Lowering::lowerReshape(Value from, Value result) {
 
 std::optional<LogicalResult> Lowering::lowerTileOp(Operation *op) {
   Value result = op->getNumResults() ? op->getResult(0) : Value();
-  auto make = [&] {
-    makeTile(result, spellValidShape(Handles::getInitialValidShape(result)));
-  };
   if (auto made =
           result ? module.handles.getAllocation(result) : std::nullopt) {
     if (!made->address)
       return op->emitOpError("has no address; plan memory first");
     // A multi-buffer has no object; each slot has its own.
-    if (isa<TileBufType>(result.getType())) {
-      make();
-      place(get(result), made->address);
-    }
+    if (isa<TileBufType>(result.getType()))
+      makeOrShareTile(result,
+                      [&](Value object) { place(object, made->address); });
   } else if (auto step =
                  result ? module.handles.getDerivation(result) : std::nullopt) {
     if (step->terms.empty())
@@ -186,11 +208,11 @@ std::optional<LogicalResult> Lowering::lowerTileOp(Operation *op) {
         module.handles.getAllocation(step->source);
     if (step->isSlot && !slots)
       return op->emitOpError("expects a source from pto.alloc_multi_tile");
-    make();
-    place(get(result), step->isSlot ? slots->address : step->source,
-          step->terms);
+    makeOrShareTile(result, [&](Value object) {
+      place(object, step->isSlot ? slots->address : step->source, step->terms);
+    });
   } else if (isa<DeclareTileOp>(op)) {
-    make();
+    makeTile(result, spellValidShape(Handles::getInitialValidShape(result)));
   } else if (auto moved = dyn_cast<TAssignOp>(op)) {
     bind(moved, get(moved.getSource()), getTypeOf(moved.getSource()));
     place(get(moved), moved.getAddr());
@@ -202,9 +224,10 @@ std::optional<LogicalResult> Lowering::lowerTileOp(Operation *op) {
     auto [rows, cols] = spellValidShape(
         {given(resize.getValidRow()), given(resize.getValidCol())});
     auto [perRow, perCol] = cast<TileBufType>(tile.getType())->getPacking();
-    writer.statement(Code()
-                     << get(tile) << ".SetValidShape(" << times(rows, perRow)
-                     << ", " << times(cols, perCol) << ")");
+    writer.update(get(tile),
+                  writer.statement(Code() << get(tile) << ".SetValidShape("
+                                          << times(rows, perRow) << ", "
+                                          << times(cols, perCol) << ")"));
   } else if (isa<GetValidShapeOp, TileValidRowsOp, TileValidColsOp>(op)) {
     for (OpResult extent : op->getResults())
       values[extent] = writer.declare(

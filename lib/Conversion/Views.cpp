@@ -48,10 +48,16 @@ Value Lowering::multiply(Extent a, Extent b) {
 Extent Lowering::multiply(Extent a, Extent b, Name name) {
   if (!a.variable && !b.variable)
     return {wrappingProduct(a.constant, b.constant)};
-  Value value = multiply(a, b);
-  if (writer.isExpression(value))
-    value = writer.define(name, *module.types.get(writer.builder.getI64Type()),
-                          value);
+  if (is(a, 1) || is(b, 1))
+    return is(a, 1) ? b : a;
+  Type type = writer.builder.getI64Type();
+  std::tuple key = {type, getValue(a), getValue(b), Value()};
+  Value value = reusable.lookup(key);
+  if (!value) {
+    value = writer.define(name, *module.types.get(type), multiply(a, b));
+    if (isScopeOpen)
+      reusable.insert(key, value);
+  }
   return {0, value};
 }
 

@@ -202,6 +202,23 @@ void Writer::update(Value variable, Operation *op) {
     declarations[found->second].updates.push_back(op);
 }
 
+void Writer::share(Value variable, Value value) {
+  auto found = declarationIndices.find(variable);
+  if (found == declarationIndices.end())
+    return sharedParameters[variable].push_back(value);
+  Declaration &declaration = declarations[found->second];
+  if (isAnonymous(declaration.name.source) && !isNumbered(value))
+    std::swap(declaration.name.source, value);
+  declaration.shared.push_back(value);
+}
+
+Value Writer::getSource(Value variable) const {
+  auto found = declarationIndices.find(variable);
+  return found == declarationIndices.end()
+             ? Value()
+             : declarations[found->second].name.source;
+}
+
 void Writer::keep(Value variable) {
   declarations[declarationIndices.at(variable)].kept = true;
 }
@@ -320,16 +337,28 @@ void Writer::silenceUnused() {
   flush();
 }
 
-/// A location like `loc` that also gives the name and the spelling.
-static Location locateName(Name name, Location loc) {
+/// A location like `loc` that also gives the name and the spelling. Those of
+/// the other values of the variable are fused with it.
+static Location locateName(Name name, Location loc, ArrayRef<Value> shared) {
   Operation *op = name.source.getDefiningOp();
-  if (op && op->getLoc() == loc && op->getNumResults() == 1 &&
-      name.suffix.empty() && !isPointer(name.source.getType()))
-    return loc;
-  std::string hint = getNameHint(name.source);
-  if (!name.suffix.empty())
-    (hint += hint.empty() ? "" : "_") += name.suffix;
-  return rename(loc, getSpelling(name.source), hint);
+  Location own = name.source.getLoc();
+  SmallVector<Location, 1> parts;
+  if (op && op->getNumResults() == 1 && name.suffix.empty() &&
+      !isPointer(name.source.getType()) && (own == loc || !shared.empty())) {
+    parts.push_back(own);
+  } else {
+    std::string hint = getNameHint(name.source);
+    if (!name.suffix.empty())
+      (hint += hint.empty() ? "" : "_") += name.suffix;
+    parts.push_back(rename(loc, getSpelling(name.source), hint));
+    if (name.suffix.empty() && findOrigin(own))
+      llvm::append_range(parts, getParts(own).drop_front());
+  }
+  for (Value other : shared)
+    if (!getSpelling(other).empty())
+      parts.push_back(locateName(other, other.getLoc(), {}));
+  return parts.size() == 1 ? parts.front()
+                           : FusedLoc::get(loc.getContext(), parts);
 }
 
 void Writer::finish(ValueRange parameters) {
@@ -350,9 +379,11 @@ void Writer::finish(ValueRange parameters) {
   markers.insert(builder, {Mark::Statement, loc});
   for (auto [source, parameter] :
        llvm::zip(parameters, function.getArguments()))
-    markers.insert(builder,
-                   {Mark::Parameter, locateName(source, source.getLoc())},
-                   parameter);
+    markers.insert(
+        builder,
+        {Mark::Parameter, locateName(source, source.getLoc(),
+                                     sharedParameters.lookup(parameter))},
+        parameter);
   for (const Declaration &declaration : declarations) {
     Operation *op = declaration.statement;
     if (!op)
@@ -360,7 +391,8 @@ void Writer::finish(ValueRange parameters) {
     lineMarks.erase(op);
     moveAfterLine(op);
     markers.insert(builder,
-                   {Mark::Variable, locateName(declaration.name, op->getLoc())},
+                   {Mark::Variable, locateName(declaration.name, op->getLoc(),
+                                               declaration.shared)},
                    declaration.variable);
   }
   for (auto &[op, mark] : lineMarks) {

@@ -87,6 +87,11 @@ public:
   Operation *line(StringRef text);
   /// `statement` only serves `variable`, and goes if nothing reads that.
   void update(Value variable, Operation *statement);
+  /// `variable` stands for `value` too. If it has only a number so far, it
+  /// takes that value's name.
+  void share(Value variable, Value value);
+  /// The value after which `variable` is named; null if it is no variable.
+  Value getSource(Value variable) const;
   /// The statement that declares `variable` has an effect of its own.
   void keep(Value variable);
   /// Records where a statement, or the head of a compound one, came from.
@@ -114,6 +119,8 @@ private:
     unsigned guard;
     bool kept = false;
     SmallVector<Operation *, 1> updates = {};
+    /// The other values that it stands for.
+    SmallVector<Value, 0> shared = {};
 
     /// Whether `op` names the variable only to declare or to change it.
     bool isServedBy(Operation *op) const {
@@ -144,6 +151,8 @@ private:
 
   std::vector<Declaration> declarations;
   DenseMap<Value, unsigned> declarationIndices;
+  /// The other values that each parameter stands for.
+  DenseMap<Value, SmallVector<Value, 0>> sharedParameters;
   DenseMap<Operation *, LineMark> lineMarks;
   /// The first stands for the code outside any guard.
   SmallVector<Guard> guards;

@@ -14,7 +14,8 @@ OriginLoc pto::findOrigin(Location loc) {
                                          : OriginLoc();
 }
 
-StringRef pto::getSpelling(Location loc, unsigned result) {
+/// The word for one result among an origin's names.
+static StringRef getEntry(Location loc, unsigned result) {
   OriginLoc origin = findOrigin(loc);
   StringRef names = origin ? origin.getNames() : "";
   for (; result && !names.empty(); --result)
@@ -22,9 +23,42 @@ StringRef pto::getSpelling(Location loc, unsigned result) {
   return names.split(' ').first;
 }
 
-StringRef pto::getSpelling(Value value) {
+static unsigned getIndex(Value value) {
   auto result = dyn_cast<OpResult>(value);
-  return getSpelling(value.getLoc(), result ? result.getResultNumber() : 0);
+  return result ? result.getResultNumber() : 0;
+}
+
+StringRef pto::getSpelling(Location loc, unsigned result) {
+  return getEntry(loc, result).split('=').first;
+}
+
+StringRef pto::getSpelling(Value value) {
+  return getSpelling(value.getLoc(), getIndex(value));
+}
+
+InferredName pto::getInferredName(Location loc, unsigned result) {
+  auto [name, role] = getEntry(loc, result).split('=').second.split(':');
+  return {name, role};
+}
+
+InferredName pto::getInferredName(Value value) {
+  return getInferredName(value.getLoc(), getIndex(value));
+}
+
+void pto::setInferredName(Value value, StringRef name, StringRef role) {
+  OriginLoc origin = findOrigin(value.getLoc());
+  StringRef all = origin.getNames(), own = getEntry(origin, getIndex(value));
+  SmallString<128> names(
+      {all.take_front(own.data() - all.data()), own.split('=').first, "=", name,
+       role.empty() ? "" : ":", role, all.substr(own.end() - all.begin())});
+  value.setLoc(OriginLoc::get(value.getContext(), names, origin.getFile(),
+                              origin.getLine(), origin.getColumn(),
+                              origin.getGiven(), origin.getLabel()));
+}
+
+ArrayRef<Location> pto::getParts(const Location &loc) {
+  auto fused = dyn_cast<FusedLoc>(loc);
+  return fused ? fused.getLocations() : ArrayRef(loc);
 }
 
 /// The names in a front end's location, in order.
@@ -65,7 +99,10 @@ std::string pto::getGivenName(Value value) {
 
 std::string pto::getSourceName(Value value) {
   std::string given = getGivenName(value);
-  return given.empty() ? getSpelling(value).str() : given;
+  if (!given.empty())
+    return given;
+  StringRef inferred = getInferredName(value).name;
+  return (inferred.empty() ? getSpelling(value) : inferred).str();
 }
 
 std::string pto::describeValue(Value value) {

@@ -12,6 +12,7 @@
 #include "pto/Dialect/Dialect.h"
 #include "pto/Driver/Warnings.h"
 #include "pto/Emit/Emit.h"
+#include "pto/Naming/AuthorNames.h"
 #include "pto/Report/Report.h"
 #include "pto/Transforms/Transforms.h"
 
@@ -30,6 +31,7 @@ namespace mlir::pto {
 #define GEN_PASS_DEF_FLUSHSCALARSTORESPASS
 #define GEN_PASS_DEF_FOLDCONSTANTSPASS
 #define GEN_PASS_DEF_INFERLAYOUTSPASS
+#define GEN_PASS_DEF_INFERNAMESPASS
 #define GEN_PASS_DEF_INFERSECTIONSPASS
 #define GEN_PASS_DEF_INSERTBARRIERSPASS
 #define GEN_PASS_DEF_INSERTSYNCPASS
@@ -46,6 +48,8 @@ namespace mlir::pto {
 #define GEN_PASS_DEF_PRINTRANGESPASS
 #define GEN_PASS_DEF_RESOLVEBUFFERSPASS
 #define GEN_PASS_DEF_SELECTCHIPPASS
+#define GEN_PASS_DEF_SIMPLIFYSCALARSPASS
+#define GEN_PASS_DEF_SINKTILESPASS
 #define GEN_PASS_DEF_VERIFYSYNCPASS
 #include "pto/Driver/Passes.h.inc"
 } // namespace mlir::pto
@@ -197,7 +201,8 @@ struct VerifySync : Stage<VerifySync, pto::impl::VerifySyncPassBase> {
 struct LowerToEmitC : Stage<LowerToEmitC, pto::impl::LowerToEmitCPassBase> {
   using Stage::Stage;
   void configure(const Options &options) {
-    markAllLines = sinks.sourceMap || options.lineDirectives;
+    markAllLines =
+        sinks.sourceMap || options.lineDirectives || options.sourceComments;
   }
   LogicalResult run(ModuleOp module) {
     module.getContext()->loadDialect<emitc::EmitCDialect>();
@@ -216,16 +221,22 @@ struct EmitCpp : Stage<EmitCpp, pto::impl::EmitCppPassBase> {
     nameHints = options.nameHints;
     provenance = options.provenance;
     lineDirectives = options.lineDirectives;
+    sourceComments = options.sourceComments;
+    keepsInlineNumbers = !options.authorNames;
   }
   LogicalResult run(ModuleOp module) {
     std::string own;
-    LogicalResult result = emitCpp(
-        module, {nameHints, provenance, lineDirectives, sinks.sourceMap},
-        sinks.code ? *sinks.code : own);
+    LogicalResult result =
+        emitCpp(module,
+                {nameHints, provenance, lineDirectives, sinks.sourceMap,
+                 sourceComments, keepsInlineNumbers},
+                sinks.code ? *sinks.code : own);
     if (!sinks.code)
       llvm::outs() << own;
     return result;
   }
+
+  bool keepsInlineNumbers = false;
 };
 
 struct Factory {
@@ -263,6 +274,8 @@ static bool onRequest(const Options &) { return false; }
 static bool emitsCpp(const Options &options) { return !options.emitIR; }
 
 static constexpr Entry stages[] = {
+    {[](const Options &o) { return o.authorNames; },
+     plain<pto::impl::InferNamesPassBase, inferAuthorNames>},
     {always, plain<pto::impl::CheckAttributesPassBase, checkAttributes>},
     {always, stage<SelectChip>},
     {always, plain<pto::impl::FoldConstantsPassBase, foldConstants>},
@@ -289,6 +302,8 @@ static constexpr Entry stages[] = {
     {[](const Options &o) { return o.barrierAllSync; }, stage<InsertBarriers>},
     {emitsCpp, plain<pto::impl::FlushScalarStoresPassBase, flushScalarStores>},
     {[](const Options &o) { return o.verifySync; }, stage<VerifySync>},
+    {emitsCpp, plain<pto::impl::SimplifyScalarsPassBase, simplifyScalars>},
+    {emitsCpp, plain<pto::impl::SinkTilesPassBase, sinkTiles>},
     {emitsCpp, stage<LowerToEmitC>},
     {emitsCpp, stage<EmitCpp>},
 

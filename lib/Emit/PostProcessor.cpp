@@ -3,6 +3,7 @@
 #include "pto/Emit/PostProcessor.h"
 
 #include "pto/Dialect/Attributes.h"
+#include "pto/Naming/Grammar.h"
 #include "pto/Naming/Hints.h"
 #include "pto/Naming/Identifiers.h"
 #include "llvm/ADT/StringExtras.h"
@@ -139,31 +140,81 @@ void PostProcessor::writeLineDirective(Location loc) {
   presumed = wanted;
 }
 
+void PostProcessor::indent() {
+  output.append(size_t(2) * std::min(depth, maxIndent), ' ');
+}
+
+void PostProcessor::writeSourceLine(Location loc) {
+  FileLineColLoc from = getFrontendPosition(loc);
+  if (!from || quoted == std::pair(from.getFilename(), from.getLine()))
+    return;
+  quoted = {from.getFilename(), from.getLine()};
+  ArrayRef<StringRef> texts = sources.getLines(quoted.first);
+  StringRef text =
+      quoted.second - 1 < texts.size() ? texts[quoted.second - 1].trim() : "";
+  if (text.empty())
+    return;
+  indent();
+  appendSourceText(output += "// ", text);
+  endLine();
+}
+
+std::string PostProcessor::makeStable(StringRef comment) const {
+  return options.provenance || options.keepsInlineNumbers
+             ? comment.str()
+             : dropInlineNumbers(comment);
+}
+
 void PostProcessor::writeComment(const Mark &mark, StringRef opening) {
   if (!mark.note.empty()) {
     output += " // ";
-    appendInert(output, mark.note, /*inString=*/false);
+    appendInert(output, makeStable(mark.note), /*inString=*/false);
     return;
   }
   if (!options.provenance || mark.kind == Mark::Statement)
     return;
-  StringRef spelling = mark.isVariable() ? getSpelling(mark.loc) : "";
+  SmallVector<StringRef, 1> spellings;
+  if (mark.isVariable())
+    for (Location part : getParts(mark.loc))
+      if (StringRef spelling = getSpelling(part); !spelling.empty())
+        spellings.push_back(spelling);
   std::string place = citeFrontend(mark.loc);
-  if (place.empty() && spelling.empty())
+  if (place.empty() && spellings.empty())
     if (TextPosition text = getTextPosition(mark.loc); text.line)
       place = (llvm::sys::path::filename(text.file,
                                          llvm::sys::path::Style::windows) +
                ":" + Twine(text.line))
                   .str();
-  if (spelling.empty() && place.empty())
+  if (spellings.empty() && place.empty())
     return;
   output += opening;
-  for (StringRef part : {spelling, StringRef(place)})
-    if (!part.empty())
-      appendInert(output += ' ', part, /*inString=*/false);
+  for (auto [index, spelling] : llvm::enumerate(spellings))
+    appendInert(output += index ? ", " : " ", spelling, /*inString=*/false);
+  if (!place.empty())
+    appendInert(output += ' ', place, /*inString=*/false);
+}
+
+/// What `T x = T(a);` can do without: ` = T`, and also the brackets if they are
+/// empty. Nothing if the rest could be read as a function's declaration.
+static StringRef findRepeatedType(StringRef line) {
+  StringRef type = line.take_while(isWordCharacter);
+  size_t start = line.find(' ', type.size() + 1);
+  StringRef rest = line.substr(start);
+  if (!rest.consume_front(" = ") || !rest.consume_front(type) ||
+      !rest.consume_front("(") || !rest.ends_with(");") ||
+      rest.drop_while(isWordCharacter).starts_with("("))
+    return {};
+  // The bracket must be the one that ends the line.
+  int open = 1;
+  for (char c : rest.drop_back(2))
+    if (!(open += (c == '(') - (c == ')')))
+      return {};
+  return line.substr(start, 3 + type.size() + (rest == ");" ? 2 : 0));
 }
 
 void PostProcessor::writeLine(const Line &line, ArrayRef<Use> &ahead) {
+  if (line.mark && options.sourceComments && depth)
+    writeSourceLine(line.mark->loc);
   if (line.mark && options.lineDirectives)
     writeLineDirective(line.mark->loc);
   depth -= depth && line.text.front() == '}';
@@ -171,15 +222,22 @@ void PostProcessor::writeLine(const Line &line, ArrayRef<Use> &ahead) {
   if (line.text.front() == '#')
     presumed = {};
   else
-    output.append(size_t(2) * std::min(depth, maxIndent), ' ');
+    indent();
   depth += line.text.back() == '{';
+  if (line.text.starts_with("// warning: ")) {
+    output += makeStable(line.text);
+    return endLine();
+  }
 
+  StringRef repeated = line.mark && line.mark->kind == Mark::Variable
+                           ? findRepeatedType(line.text)
+                           : StringRef();
   const char *copied = line.text.begin();
   for (; !ahead.empty() && ahead.front().token.begin() < line.text.end();
        ahead.consume_front()) {
     auto [token, variable] = ahead.front();
     output.append(copied, token.begin() - copied) += variables[variable].name;
-    copied = token.end();
+    copied = token.end() == repeated.begin() ? repeated.end() : token.end();
   }
   output.append(copied, line.text.end() - copied);
   if (line.mark)
@@ -196,6 +254,7 @@ void PostProcessor::append(StringRef function, StringRef code,
   variablesByToken.clear();
   uses.clear();
   inCode.clear();
+  quoted = {};
   readLines(code, marks);
   if (!variables.empty()) {
     findUses();
@@ -217,8 +276,8 @@ void PostProcessor::append(StringRef function, StringRef code,
     writeLine(line, ahead);
     for (; options.map && declared != end && declared->lineIndex == index;
          ++declared)
-      options.map->identifiers.push_back(
-          {function, declared->name, linesWritten,
-           getSpelling(declared->mark->loc), declared->mark->loc});
+      for (Location part : getParts(declared->mark->loc))
+        options.map->identifiers.push_back(
+            {function, declared->name, linesWritten, getSpelling(part), part});
   }
 }

@@ -15,6 +15,13 @@ static unsigned getLine(Operation *op) {
   return getTextPosition(op->getLoc()).line;
 }
 
+std::string pto::describe(const Buffer &buffer) {
+  return buffer.op->getNumResults() && !isa<func::CallOp>(buffer.op) &&
+                 !getSpelling(buffer.op->getResult(0)).empty()
+             ? describeValue(buffer.op->getResult(0))
+             : getName(buffer);
+}
+
 std::string pto::getName(const Buffer &buffer) {
   if (auto call = dyn_cast<func::CallOp>(buffer.op))
     return ("@" + call.getCallee()).str();

@@ -9,6 +9,8 @@ namespace mlir::pto {
 
 /// What messages call a buffer, such as `%x`.
 std::string getName(const Buffer &buffer);
+/// The same for a message, with the source's own name too.
+std::string describe(const Buffer &buffer);
 
 /// A plan without its memories.
 FunctionPlan describeTiles(func::FuncOp function, const Liveness &liveness,

@@ -312,7 +312,7 @@ static void reportOverflow(const Function &function, const MemoryUse &use) {
   constexpr size_t maxNamed = 3;
   for (auto [index, buffer] :
        llvm::enumerate(ArrayRef(live).take_front(maxNamed)))
-    error << (index ? ", " : ": ") << getName(*buffer)
+    error << (index ? ", " : ": ") << describe(*buffer)
           << (index ? " " : " takes ") << buffer->bytes;
   if (live.size() > maxNamed)
     error << ", and " << live.size() - maxNamed << " more the rest";

@@ -1,4 +1,6 @@
 pto_library(PTONaming
+  AuthorNames.cpp
+  Grammar.cpp
   Hints.cpp
   Identifiers.cpp
   Origins.cpp

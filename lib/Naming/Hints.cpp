@@ -13,9 +13,24 @@ static bool isNumber(StringRef text) {
   return llvm::all_of(text, llvm::isDigit);
 }
 
-bool pto::isAnonymous(Value value) {
+bool pto::isNumbered(Value value) {
   return isNumber(getSpelling(value).substr(1).split('#').first) &&
          getGivenName(value).empty();
+}
+
+bool pto::isAnonymous(Value value) {
+  return isNumbered(value) && getInferredName(value).name.empty();
+}
+
+bool pto::hasOnlyNumber(Location loc) {
+  return isNumber(getSpelling(loc).substr(1)) &&
+         getGivenName(loc, 0, 1).empty() && getInferredName(loc).name.empty();
+}
+
+static std::string spell(InferredName inferred) {
+  return inferred.role.empty()
+             ? inferred.name.str()
+             : (inferred.name.rtrim('_') + "_" + inferred.role).str();
 }
 
 /// `x` for a pointer whose first named view is `%x__ssa_v0_view`.
@@ -40,6 +55,8 @@ static std::string getViewStem(Value pointer) {
 std::string pto::getNameHint(Value value) {
   if (std::string hint = getGivenName(value); !hint.empty())
     return hint;
+  if (InferredName inferred = getInferredName(value); !inferred.name.empty())
+    return spell(inferred);
   StringRef name = getSpelling(value).substr(1);
   if (name.starts_with("arg") && isNumber(name.substr(3)) &&
       isPointer(value.getType()))
@@ -50,6 +67,8 @@ std::string pto::getNameHint(Value value) {
 
 std::string pto::getNameHint(Location loc) {
   std::string hint = getGivenName(loc, 0, 1);
+  if (hint.empty())
+    hint = spell(getInferredName(loc));
   return hint.empty() ? getSpelling(loc).substr(1).str() : hint;
 }
 

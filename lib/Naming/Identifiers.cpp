@@ -110,6 +110,32 @@ std::string pto::makeIdentifier(StringRef hint) {
   return name.empty() || name == "_" ? "value" : name;
 }
 
+static void appendOctal(std::string &out, unsigned char c) {
+  out += {'\\', char('0' + (c >> 6)), char('0' + (c >> 3 & 7)),
+          char('0' + (c & 7))};
+}
+
+void pto::appendSourceText(std::string &out, StringRef text) {
+  // These would pass for a provenance comment or a warning.
+  auto isOurs = [](StringRef before) {
+    return before.ends_with("pto") || before.ends_with("warning");
+  };
+  size_t start = 0;
+  for (auto [at, c] : llvm::enumerate(text)) {
+    if (!StringRef("*/\"&|^~@\t:").contains(c))
+      continue;
+    appendInert(out, text.slice(start, at), /*inString=*/false);
+    start = at + 1;
+    if (text.substr(at).starts_with("*/") ||
+        text.substr(at).starts_with("/*") ||
+        (c == ':' && isOurs(text.take_front(at))))
+      appendOctal(out, c);
+    else
+      out += c == '\t' ? ' ' : c;
+  }
+  appendInert(out, text.substr(start), /*inString=*/false);
+}
+
 void pto::appendInert(std::string &out, StringRef text, bool inString) {
   StringRef harmless =
       inString ? " !#$%&'()*+,-./:;<=>@[]^`|~" : " !#$%'()+,-.:;<=>[]";
@@ -134,7 +160,6 @@ void pto::appendInert(std::string &out, StringRef text, bool inString) {
     else if (inString && c == '\n')
       out += "\\n";
     else
-      out += {'\\', char('0' + (c >> 6)), char('0' + (c >> 3 & 7)),
-              char('0' + (c & 7))};
+      appendOctal(out, c);
   }
 }

@@ -5,6 +5,7 @@
 
 #include "pto/Analysis/Hazards.h"
 #include "pto/Dialect/Attributes.h"
+#include "pto/Naming/Hints.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace mlir::pto::sync {
@@ -25,14 +26,21 @@ inline std::string describe(Operation *op) {
 /// The tile or tensor that both touch, by both names if it has two.
 inline std::string describe(const Access &earlier, const Access &later,
                             StringRef prefix) {
-  auto spell = [](Value handle) {
+  auto spell = [&](Value handle) -> std::string {
     // A window is known by the tensor that it looks at.
     if (handle && isa<PartitionViewType>(handle.getType()))
       if (auto window = handle.getDefiningOp<ViewLikeOpInterface>())
         handle = window.getViewSource();
-    return handle ? getSpelling(handle).substr(1) : StringRef();
+    if (!handle)
+      return {};
+    // A comment in the C++ uses the names there.
+    if (StringRef name = getInferredName(handle).name;
+        prefix.empty() && !name.empty())
+      return isa<ViewType>(handle.getType()) ? name.str() : getNameHint(handle);
+    return getSpelling(handle).substr(1).str();
   };
-  StringRef first = spell(earlier.handle), second = spell(later.handle);
+  std::array names = {spell(earlier.handle), spell(later.handle)};
+  StringRef first = names[0], second = names[1];
   // A number says nothing to a reader who has a name.
   auto isNumber = [](StringRef name) {
     return !name.empty() && llvm::isDigit(name[0]);

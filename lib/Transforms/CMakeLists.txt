@@ -16,5 +16,7 @@ pto_library(PTOTransforms
   LegaliseScalars.cpp
   NormaliseMoves.cpp
   SelectChip.cpp
+  SimplifyScalars.cpp
+  SinkTiles.cpp
   Trips.cpp
   LINKS PTOAnalysis PTONaming)

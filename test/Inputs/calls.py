@@ -21,7 +21,7 @@ HANDLE = r"\b(?:Tile|GlobalTensor)<(?:[^<>]|<[^<>]*>)*>"
 NOISE = re.compile(
     r"#.*|[{}]|if \(get_subblockid\(\) == 0\) \{|\(void\) .*"
     r"|set_mask_norm\(\);|set_vector_mask\(-1, -1\);"
-    r"|\w+ \w+_tmp = .*|TASSIGN\(\w+_tmp, \d+\);|"
+    r"|\w+ \w+_tmp(\(.*\))?;|TASSIGN\(\w+_tmp, \d+\);|"
 )
 
 

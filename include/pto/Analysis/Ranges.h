@@ -23,8 +23,10 @@ public:
   /// type.
   bool cannotWrap(Operation *op) const { return exact.contains(op); }
 
+  /// Bounds the results of a new op, and what lies within it.
+  void update(Operation *op);
+
 private:
-  void visit(Operation *op);
   std::optional<Interval> compute(Operation *op);
 
   DenseMap<Value, Interval> bounds;

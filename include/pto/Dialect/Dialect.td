@@ -170,7 +170,7 @@ def OriginLoc : LocationAttrDef<PTO_Dialect, "Origin"> {
   let summary = "Where the .pto text defines an op or a block argument.";
   let description = [{
     `names` holds the spelling of each value defined there, separated by
-    spaces. `given` is the `loc(...)` that the text carries, if any. `label`
+    spaces; `%x__tile=x:tile` adds an inferred name and role. `given` is the `loc(...)` that the text carries, if any. `label`
     stands for the file in it where its base name would not tell it apart.
   }];
   let parameters = (ins StringRefParameter<>:$names, "StringAttr":$file,

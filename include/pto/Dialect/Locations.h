@@ -22,7 +22,21 @@ StringRef getSpelling(Location loc, unsigned result = 0);
 std::string getGivenName(Location loc, unsigned result, unsigned count);
 std::string getGivenName(Value value);
 
-/// How a message names `value`: by its given name, or else its spelling.
+/// A name that a stage has worked out, and what tells the value from others of
+/// that name. Both may be empty.
+struct InferredName {
+  StringRef name, role;
+};
+InferredName getInferredName(Location loc, unsigned result = 0);
+InferredName getInferredName(Value value);
+/// `value` must have a spelling, and `name` no blank or colon.
+void setInferredName(Value value, StringRef name, StringRef role);
+
+/// The locations that were fused into `loc`, or else just that.
+ArrayRef<Location> getParts(const Location &loc);
+
+/// How a message names `value`: by its given or inferred name, or else its
+/// spelling.
 std::string getSourceName(Value value);
 /// The same with both, as in `x (%3)`, for the first mention.
 std::string describeValue(Value value);

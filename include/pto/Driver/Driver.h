@@ -39,7 +39,11 @@ struct Options {
   bool printMemoryPlan = false;
 
   bool nameHints = true;
+  /// Whether PyPTO's names lose what its passes added.
+  bool authorNames = true;
   bool provenance = true;
+  /// Reads the files that locations name.
+  bool sourceComments = false;
   bool lineDirectives = false;
   bool sourceMap = false;
 

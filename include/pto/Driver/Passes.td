@@ -11,6 +11,7 @@ def Level : Option<"level", "level", "unsigned", "2", "1 or 2 if addresses are p
 def Explain : Option<"explain", "explain", "bool", "false", "Comment on what each flag and barrier protects">;
 
 def LegaliseScalarsPass : Stage<"legalise-scalars", "Rewrite scalar ops that MLIR's verifier refuses">;
+def InferNamesPass : Stage<"infer-names", "Recover the author's names from PyPTO's">;
 def CheckAttributesPass : Stage<"check-attributes", "Warn of attributes that nothing acts on">;
 def SelectChipPass : Stage<"select-chip", "Flatten modules and fix the chip"> {
   let options = [Option<"arch", "arch", "std::string", "", "The chip; by default the module's">];
@@ -46,6 +47,8 @@ def InsertSyncPass : Stage<"insert-sync", "Order the pipes by flags and barriers
 def InsertBarriersPass : Stage<"insert-barriers", "Order the pipes by full barriers alone"> { let options = [Explain]; }
 def FlushScalarStoresPass : Stage<"flush-scalar-stores", "Write the data cache back before each return">;
 def VerifySyncPass : Stage<"verify-sync", "Look for races and misused flags">;
+def SimplifyScalarsPass : Stage<"simplify-scalars", "Fold, hoist and merge scalar ops">;
+def SinkTilesPass : Stage<"sink-tiles", "Make each tile near its first use">;
 def LowerToEmitCPass : Stage<"lower-to-emitc", "Lower to EmitC, with markers"> {
   let options = [Option<"markAllLines", "mark-all-lines", "bool", "false", "Mark lines that get no comment, too">,
                  Option<"flush", "flush", "bool", "true", "Run pto-flush-scalar-stores first">];
@@ -54,7 +57,8 @@ def LowerToEmitCPass : Stage<"lower-to-emitc", "Lower to EmitC, with markers"> {
 def EmitCppPass : Stage<"emit-cpp", "Print and post-process the C++"> {
   let options = [Option<"nameHints", "name-hints", "bool", "true", "Name variables as the source does">,
                  Option<"provenance", "provenance", "bool", "true", "Cite the source in comments">,
-                 Option<"lineDirectives", "line-directives", "bool", "false", "Write #line">];
+                 Option<"lineDirectives", "line-directives", "bool", "false", "Write #line">,
+                 Option<"sourceComments", "source-comments", "bool", "false", "Quote the front end's lines">];
 }
 
 // Not in the pipeline.

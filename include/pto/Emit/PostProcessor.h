@@ -1,6 +1,7 @@
 //===- PostProcessor.h - Turns marked C++ into the final text ---*- C++ -*-===//
 //
-// It changes names, comments and blank space, and never meaning.
+// It changes names, comments and blank space, and never meaning. It also writes
+// `T x = T(a);`, which is all that EmitC can say, as `T x(a);`.
 //
 //===----------------------------------------------------------------------===//
 
@@ -9,6 +10,7 @@
 
 #include "pto/Emit/Markers.h"
 #include "pto/Emit/SourceMap.h"
+#include "pto/Emit/SourceTexts.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/xxhash.h"
 
@@ -20,6 +22,10 @@ struct NamingOptions {
   bool lineDirectives = false;
   /// Receives each line and name, if given.
   SourceMap *map = nullptr;
+  /// Whether each front-end line is quoted above its statements.
+  bool sourceComments = false;
+  /// Whether warnings and notes keep PyPTO's `_inlineN` without `provenance`.
+  bool keepsInlineNumbers = false;
 };
 
 class PostProcessor {
@@ -65,7 +71,11 @@ private:
   /// Takes the line's own uses off the front of `ahead`.
   void writeLine(const Line &line, ArrayRef<Use> &ahead);
   void writeComment(const Mark &mark, StringRef opening);
+  void writeSourceLine(Location loc);
   void writeLineDirective(Location loc);
+  void indent();
+  /// A warning or a note, which may quote names.
+  std::string makeStable(StringRef comment) const;
   void endLine();
 
   const DenseSet<StringRef> &functions;
@@ -75,6 +85,9 @@ private:
   unsigned depth = 0;
   /// Where a compiler would place the next line.
   std::pair<StringRef, unsigned> presumed;
+  SourceTexts sources;
+  /// The front-end line that was quoted last.
+  std::pair<StringAttr, unsigned> quoted;
 
   // Of the present function:
   std::vector<Line> lines;

@@ -39,6 +39,9 @@ std::string makeIdentifier(StringRef hint);
 /// string literal, nor to clients that edit the output as text. Whatever could
 /// becomes an octal escape.
 void appendInert(std::string &out, StringRef text, bool inString);
+/// The same for a line of a program that has a `//` comment to itself, where
+/// operators and quotes can stay.
+void appendSourceText(std::string &out, StringRef text);
 
 } // namespace mlir::pto
 

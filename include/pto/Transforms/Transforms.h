@@ -61,6 +61,14 @@ LogicalResult resolveBuffers(ModuleOp module);
 /// memory writes the cache back before it returns.
 void flushScalarStores(ModuleOp module);
 
+/// Folds what ranges decide, hoists the scalars that a loop does not change,
+/// and merges equal scalars and windows. What is left has the locations of all
+/// that it stands for.
+void simplifyScalars(ModuleOp module);
+
+/// Moves the op that makes each tile down to its first use.
+void sinkTiles(ModuleOp module);
+
 /// Puts a `pto.copy_handle` wherever a merge, a return or a call copies a
 /// handle that can change. Run it before MLIR's own passes.
 void copyHandles(ModuleOp module);

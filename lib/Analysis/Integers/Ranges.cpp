@@ -59,7 +59,7 @@ std::optional<Interval> Ranges::compute(Operation *op) {
   return std::nullopt;
 }
 
-void Ranges::visit(Operation *op) {
+void Ranges::update(Operation *op) {
   if (auto loop = dyn_cast<scf::ForOp>(op); loop && !loop.getUnsignedCmp()) {
     int64_t first = (*this)[loop.getLowerBound()].low;
     int64_t end = (*this)[loop.getUpperBound()].high;
@@ -73,17 +73,20 @@ void Ranges::visit(Operation *op) {
   }
   for (Region &region : op->getRegions())
     for (Operation &nested : region.getOps())
-      visit(&nested);
+      update(&nested);
   if (op->getNumResults() != 1 || !op->getResult(0).getType().isIntOrIndex())
     return;
   std::optional<Interval> range = compute(op);
   if (range && Interval::ofType(op->getResult(0).getType()).contains(*range)) {
     bounds[op->getResult(0)] = *range;
     exact.insert(op);
+  } else if (!bounds.empty()) {
+    // A new op may lie where an erased one did.
+    bounds.erase(op->getResult(0));
   }
 }
 
-Ranges::Ranges(Operation *function) { visit(function); }
+Ranges::Ranges(Operation *function) { update(function); }
 
 Interval Ranges::operator[](Value value) const {
   if (std::optional<int64_t> constant = getConstant(value))
