@@ -8,6 +8,7 @@ pto_library(PTOConversion
   Lowering.cpp
   Module.cpp
   Scalars.cpp
+  Simulator.cpp
   Tiles.cpp
   Views.cpp
   Writer.cpp

@@ -184,8 +184,7 @@ bool Expander::expandVariable(StringRef name, StringRef form) {
       return expandOperand(op.operand(*index).values(), form);
     auto &[object, type] = aliases[*index];
     if (!object)
-      std::tie(object, type) =
-          lowering.makeAlias(op.operand(*index).value(), adaptation.kind);
+      std::tie(object, type) = lowering.makeAlias(op, *index);
     form.empty() ? code << object : code << type->name;
     return form.empty();
   }
@@ -294,6 +293,8 @@ LogicalResult Lowering::lowerByRecord(const Instruction &op) {
   StringRef text = op.spec().getCall(op);
   if (text.empty() && op.sync() != SyncKind::Barrier)
     return op->emitOpError("must be normalised before it is lowered");
+  if (StringRef name = op.spec().getOverload(op); !name.empty())
+    module.overloads.insert(name);
   Expander expander(*this, op);
   for (StringRef statement; !text.empty();) {
     bool first = statement.empty();

@@ -152,7 +152,7 @@ template <class D, class S> AICORE inline auto ptoas_subtract(D& dst, S& src, in
      true},
     {"TLoadL2Hint",
      R"(enum class TLoadL2Hint { NormalFirstVictim, NormalLastVictim, NormalPersistent, NotAllocKeep, NotAllocClean, NotAllocDrop };
-template <TLoadL2Hint, class T, class G> AICORE inline auto TLOAD(T& dst, G& src) { return pto::TLOAD(dst, src); })",
+template <TLoadL2Hint, class T, class G> AICORE inline auto TLOAD(T& dst, G& src) { return TLOAD(dst, src); })",
      true},
     {"TStoreL2Hint",
      R"(enum class TStoreL2Hint { NormalFirstVictim, NormalLastVictim, NormalPersistent, NotAllocClean };

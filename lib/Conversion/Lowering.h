@@ -31,6 +31,8 @@ struct ModuleState {
   /// The result type of each function that has results.
   DenseMap<StringAttr, const CppType *> resultTypes;
   DenseMap<StringAttr, func::FuncOp> functions;
+  /// The functions of pto-isa that its simulator needs overloads of.
+  llvm::StringSet<> overloads;
 
   /// The C++ type that holds `value` whichever source it comes from; null,
   /// after an error, if there is none.
@@ -82,9 +84,10 @@ public:
   }
 
   // Tiles.cpp
-  /// Another object on the bytes of `tile`, and its type.
-  std::pair<Value, const CppType *> makeAlias(Value tile,
-                                              Adaptation::Kind kind);
+  /// The object that an adaptation puts on the bytes of an operand, and its
+  /// type.
+  std::pair<Value, const CppType *> makeAlias(const Instruction &op,
+                                              unsigned index);
 
   // Views.cpp
   /// A GlobalTensor of `type`, which may have more dynamic extents than the
@@ -177,6 +180,9 @@ Value makeLiteral(Lowering &lowering, TypedAttr constant);
 /// Adds one of the helper functions in Helpers.cpp to the prelude, and returns
 /// its name.
 StringRef useHelper(CppTypes &types, StringRef name);
+
+/// The overloads in Simulator.cpp of the functions `names`, with what they use.
+std::string spellOverloads(const llvm::StringSet<> &names);
 
 } // namespace mlir::pto
 

@@ -165,10 +165,17 @@ LogicalResult pto::lowerToEmitC(ModuleOp module, bool markAllLines,
 
   builder.setInsertionPointToStart(module.getBody());
   Location loc = module.getLoc();
+  // pto-isa uses its types before it includes it.
+  emitc::IncludeOp::create(builder, loc, "cstdint",
+                           /*is_standard_include=*/true);
   emitc::IncludeOp::create(builder, loc, "pto/pto-inst.hpp");
   emitc::VerbatimOp::create(builder, loc, "using namespace pto;", ValueRange());
   if (std::string text = getWarningComments(module); !text.empty())
     emitc::VerbatimOp::create(builder, loc, text, ValueRange());
+  // Helpers call the overloads too.
+  if (!state.overloads.empty())
+    emitc::VerbatimOp::create(builder, loc, spellOverloads(state.overloads),
+                              ValueRange());
   for (const std::string &text : state.types.getPrelude())
     emitc::VerbatimOp::create(builder, loc, text, ValueRange());
   return success();

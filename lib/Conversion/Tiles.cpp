@@ -34,31 +34,17 @@ Value Lowering::makeTile(Value result, const std::array<Code, 2> &valid) {
   return object;
 }
 
-std::pair<Value, const CppType *> Lowering::makeAlias(Value tile,
-                                                      Adaptation::Kind kind) {
-  auto declared = cast<TileBufType>(tile.getType());
-  TileInfo info = module.handles.getStorageType(tile).getInfo();
+std::pair<Value, const CppType *> Lowering::makeAlias(const Instruction &op,
+                                                      unsigned index) {
+  Value tile = op.operand(index).value();
+  Adaptation::Kind kind = op.adaptation(index).kind;
+  TileBufType type = module.handles.getPassedType(op, index);
+  if (kind == Adaptation::Like && module.types.get(type) == module.getType(tile))
+    return {get(tile), module.types.get(type)};
   std::array valid = {readValidExtent(tile, true),
                       readValidExtent(tile, false)};
-  if (kind == Adaptation::Transposed) {
-    info.cols = std::exchange(info.rows, declared->cols);
-    info.blayout = BLayout::RowMajor;
-    std::swap(info.validRows, info.validCols);
+  if (kind == Adaptation::Transposed)
     std::swap(valid[0], valid[1]);
-  } else if (kind == Adaptation::Trimmed) {
-    info.rows = declared->rows;
-    info.cols = declared->rows == 1 ? declared->cols : info.cols;
-  } else if (kind == Adaptation::Unpadded) {
-    info.pad = Pad::Null;
-  } else if (kind == Adaptation::AsBytes) {
-    info.validCols = info.cols *= info.elementBytes();
-    info.element = writer.builder.getIntegerType(8, /*isSigned=*/false);
-  } else {
-    info.validRows = info.validCols = ShapedType::kDynamic;
-    info.rows =
-        std::max<int64_t>(info.rows, kind == Adaptation::TwoRows ? 2 : 1);
-  }
-  auto type = TileBufType::get(tile.getContext(), info);
   Value object = declareTile({tile, "alias"}, type, valid);
   place(object, tile);
   return {object, module.types.get(type)};
@@ -99,6 +85,8 @@ void Lowering::place(Value object, Value base,
     address << "(uint64_t) " << get(base) << ".data()";
   else
     address << get(base);
+  if (isTile && !address.text.empty() && module.handles.mayBePopped(base))
+    module.overloads.insert("TASSIGN");
   for (auto [index, stride, limit] : terms) {
     if (std::optional<int64_t> constant = getConstant(index))
       offset += uint64_t(*constant) * stride;
@@ -149,11 +137,15 @@ LogicalResult Lowering::lowerReshape(Value from, Value result) {
       makeTile(result, after->isRowMajor() ? std::array{lines, length}
                                            : std::array{length, lines});
   // TRESHAPE refuses to change the size, as pto-isa counts it, or the boxing.
+  // The simulator's also keeps the element type, except among integers.
+  bool keepsElements =
+      before->element == after->element ||
+      (before->element.isInteger() && after->element.isInteger());
   auto getSize = [](TileBufType t) {
     return t->rows * t->cols * t->elementBytes() *
            llvm::product_of(t->getPacking());
   };
-  if (getSize(storage) != getSize(after) ||
+  if (!keepsElements || getSize(storage) != getSize(after) ||
       before->isBoxed() != after->isBoxed()) {
     place(object, from);
     return success();

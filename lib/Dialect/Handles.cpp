@@ -333,6 +333,53 @@ TileBufType Handles::getStorageType(Value tile) {
   return found ? found : declared;
 }
 
+TileBufType Handles::getPassedType(const Instruction &op, unsigned index) {
+  Operand tile = op.operand(index);
+  Adaptation adaptation = op.adaptation(index);
+  if (!adaptation.isAlias())
+    return getStorageType(tile.value());
+  if (adaptation.kind == Adaptation::Like)
+    return getPassedType(op, adaptation.model);
+  TileInfo info = getStorageType(tile.value()).getInfo();
+  if (adaptation.kind == Adaptation::Transposed) {
+    info.cols = std::exchange(info.rows, tile->cols);
+    info.blayout = BLayout::RowMajor;
+    std::swap(info.validRows, info.validCols);
+  } else if (adaptation.kind == Adaptation::Trimmed) {
+    info.rows = tile->rows;
+    info.cols = tile->rows == 1 ? tile->cols : info.cols;
+  } else if (adaptation.kind == Adaptation::Unpadded) {
+    info.pad = Pad::Null;
+  } else if (adaptation.kind == Adaptation::AsBytes) {
+    info.validCols = info.cols *= info.elementBytes();
+    info.element = IntegerType::get(op->getContext(), 8, IntegerType::Unsigned);
+  } else {
+    info.validRows = info.validCols = ShapedType::kDynamic;
+    if (adaptation.kind == Adaptation::TwoRows)
+      info.rows = std::max<int64_t>(info.rows, 2);
+  }
+  return TileBufType::get(op->getContext(), info);
+}
+
+bool Handles::mayBePopped(Value tile) {
+  auto mayPop = [&](Operation *user) {
+    Instruction op(user, chip);
+    return op ? op.spec().binding == Binding::FifoSlot
+              : isa<func::CallOp>(user);
+  };
+  llvm::SmallSetVector<Value, 4> roots;
+  roots.insert(getPlacement(tile).root);
+  for (unsigned next = 0; next < roots.size(); ++next) {
+    Value root = roots[next];
+    if (root.getDefiningOp<DeclareTileOp>() && canMove(root) &&
+        llvm::any_of(root.getUsers(), mayPop))
+      return true;
+    for (Value source : getSources(root))
+      roots.insert(getPlacement(source).root);
+  }
+  return false;
+}
+
 Layout Handles::getLayout(Value view) {
   auto compute = [](Value value, auto ask) -> std::optional<Layout> {
     Attribute given = cast<ViewType>(value.getType()).getLayout();

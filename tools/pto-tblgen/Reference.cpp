@@ -25,6 +25,8 @@ Generated from the op records by `ninja -C build op-reference`; see
   applies only where the type gives that extent.
 - *Worked round* names a [limit of pto-isa](pto-isa-limits.md) that ptoas avoids.
   Where that takes another tile, level3 gets a warning instead.
+- *Overloads* names what the output defines for
+  [pto-isa's simulator](pto-isa-limits.md#the-simulator) alone.
 - An omitted `tmp` is added where memory is planned. At level3 it is an error,
   unless pto-isa ignores it or has a call without it.
 )";
@@ -132,6 +134,10 @@ static void writeOp(const Record &op, StringMap<StringRef> &opsByRules,
     if (StringRef cause = adaptation->getValueAsString("cause");
         cause != std::exchange(lastCause, cause))
       os << "- Worked round: the library " << cause << ".\n";
+  for (const Record *overload : op.getValueAsListOfDefs("onSimulator"))
+    os << "- Overloads `" << overload->getValueAsString("result")
+       << "` where the simulator " << overload->getValueAsString("cause")
+       << ".\n";
 
   std::string rules = join(getRulePhrases(op), "\n  - ");
   auto [first, isNew] =

@@ -173,10 +173,16 @@ void SpecWriter::write() {
   std::string adaptations;
   for (const Record *each : op.getValueAsListOfDefs("adaptations"))
     adaptations += formatv(
-        "if (which == {0} && ({1})) return {{Adaptation::{2}, \"{3}\"}; ",
+        "if (which == {0} && ({1})) return {{Adaptation::{2}, \"{3}\", {4}}; ",
         findOperand(each->getValueAsString("operand")),
         each->getValueAsString("condition"), each->getValueAsString("kind"),
-        each->getValueAsString("cause"));
+        each->getValueAsString("cause"),
+        findOperand(each->getValueAsString("model")));
+  std::string overloads;
+  for (const Record *each : op.getValueAsListOfDefs("onSimulator"))
+    overloads += formatv("if ({0}) return \"{1}\"; ",
+                         each->getValueAsString("condition"),
+                         each->getValueAsString("result"));
   for (const Record *when : op.getValueAsListOfDefs("ownFlags"))
     flags += formatv(" | ({0} ? {1} : 0)",
                      "bool(" + when->getValueAsString("condition") + ")",
@@ -240,6 +246,7 @@ void SpecWriter::write() {
                 ("return " + (scratch.empty() ? "{}" : scratch) + ";").str());
   writeTest("mayOmitScratch", "scratchIsOptional");
   writeFunction("getCall", "StringRef", choose("call", "\"{0}\""));
+  writeFunction("getOverload", "StringRef", overloads + "return {};");
   os << "};\n\n";
 }
 

@@ -13,6 +13,21 @@ class VectorOp<string mnemonic, string text, string parameters> : PTO_Op<mnemoni
   let call = !toupper(mnemonic) # parameters;
 }
 
+// The library takes `a` and `b` in one C++ type, which windows of different pitches cannot have.
+class OnePitch<string a, string b, string form> {
+  list<Adapt> all = !foreach(tile, [a, b], Adapt<
+      tile, form, b # " && stored(" # tile # ").hasGaps && !liesLike(stored(" # b # "), stored(" # a # "))",
+      "wants one pitch for " # a # " and " # b>);
+}
+
+// The simulator takes these tiles in the C++ type of dst only.
+class OneType<string callee, list<string> tiles, code given = "true">
+    : Overload<callee, given # " && (" # !interleave(!foreach(t, tiles, "passed(" # t # ") != passed(dst)"), " || ") # ")",
+               "wants one C++ type for " # !interleave(tiles, ", ") # " and dst">;
+class WithoutScratch<string callee, code test = "tmp"> : Overload<callee, test, "has no call with a tmp">;
+class ClearsParent<string callee>
+    : Overload<callee, "stored(dst).hasGaps", "would clear the neighbours of a window">;
+
 // With column-major tiles, most calls step from row to row by one element. They are right only
 // if the types say that all is valid.
 class ByColumns<list<string> tiles, code isMistaken = "", code given = "true"> {
@@ -54,7 +69,8 @@ class PowerOp<string mnemonic, string text, list<OperandField> sources, list<str
   let a5 = Numbers;
   let rules = [
       Alike<tiles>,
-      OnA3<[Holding<"dst", Floats, [ScratchLikeDst, Disjoint<"dst", tiles # ["tmp"]>]>,
+      OnA3<[Holding<"dst", Floats, [!if(!eq(!size(tiles), 2), ScratchAsWideAsDst, ScratchLikeDst),
+                                    Disjoint<"dst", tiles # ["tmp"]>]>,
             Unimplemented<[eF16]>, Warn<[Expect<"!precisionType", "default precision">]>]>,
       OnA5<[Where<"precisionType", "with high precision", [OneOf<["dst"], AllFloats>]>,
             Where<"!precisionType", "with default precision", [Unimplemented<[eBF16]>]>]>];
@@ -86,6 +102,8 @@ class CarryOp<string mnemonic, string text, string callee, string term, string c
   let callWhen = moreCalls # TwoCalls<inPlace, "TADD($dst, $" # carry # ", $src0)",
                                       callee # "($dst, $dst, $" # term # ")">.calls # [usual[0]];
   let call = usual[1].result;
+  let onSimulator = !if(!eq(callee, "TADD"), [OneType<"TADD", tiles>],
+                        [OneType<"TADD", [carry]>, OneType<"TADD", ["src0"], inPlace>]);
 }
 
 // The library waits for the vector pipe, works on the scalar pipe, and resumes.

@@ -98,6 +98,11 @@ public:
   /// shape alone makes it a window. A merged value takes this from its first
   /// source, and the lowering refuses sources that disagree.
   TileBufType getStorageType(Value tile);
+  /// The type in which the call of `op` takes a tile: that of its alias, if it
+  /// gets one.
+  TileBufType getPassedType(const Instruction &op, unsigned index);
+  /// Whether its bytes may be those of a tile that only a pop places.
+  bool mayBePopped(Value tile);
 
   /// The rows and columns that a tile owns. A window's type may have more.
   static std::array<int64_t, 2> getExtents(Value tile);

@@ -75,11 +75,15 @@ struct Adaptation {
     Transposed,
     Unpadded,
     AsBytes,
+    /// The type of the operand `model`.
+    Like,
   };
 
   Kind kind = None;
   /// What the library would do otherwise.
   const char *cause = "";
+  /// An operand index, or -1.
+  int model = -1;
 
   bool isAlias() const { return kind >= DynamicValid; }
 };
@@ -182,6 +186,8 @@ struct OpSpec {
   TileBufType (*getScratchType)(const Instruction &);
   bool (*mayOmitScratch)(const Instruction &);
   StringRef (*getCall)(const Instruction &);
+  /// The function that the simulator needs an overload of; empty if none.
+  StringRef (*getOverload)(const Instruction &);
 
   std::optional<unsigned> findOperand(StringRef name) const;
   /// By its name or its key.

@@ -145,9 +145,23 @@ class Adapt<string name, string form, code test, string words> {
   string kind = form;
   code condition = test;
   string cause = words;
+  // For the form `Like`: the operand whose C++ type it takes.
+  string model = "";
 }
 class AdaptEach<list<string> names, string form, code test, string words> {
   list<Adapt> all = !foreach(name, names, Adapt<name, form, test, words>);
+}
+// The library takes `name` and `other` in one C++ type. An alias serves if their elements lie alike.
+class AdaptLike<string name, string other, code test = "true">
+    : Adapt<name, "Like", test # " && liesLike(stored(" # name # "), stored(" # other # "))",
+            "wants " # name # " in the C++ type of " # other> {
+  let model = other;
+}
+
+// Where `test` holds, pto-isa's simulator needs the overload of `name` in lib/Conversion/Simulator.cpp.
+// `words` say what it would do otherwise.
+class Overload<string name, code test, string words> : When<test, name> {
+  string cause = words;
 }
 
 class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
@@ -237,6 +251,8 @@ class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
   // ops that the lowering builds itself.
   string call = "";
   list<When> callWhen = [];
+  // The first that holds counts.
+  list<Overload> onSimulator = [];
 
   // For the op reference and its test: the arguments of a function, and its
   // body. Required operands are arguments anyway, of the type that their kind

@@ -136,6 +136,8 @@ class SameWidth<string model, list<string> operands>
            "adviseElementOf(op, $_, " # model # ")"> {
   let figures = "width(" # model # "), width($_)";
 }
+class LiesLike<string model, list<string> operands>
+    : Each<operands, "liesLike($_, " # model # ")", "to have the elements, layout and pitch of " # model>;
 class SameType<string model, list<string> operands>
     : Each<operands, "$_.type() == " # model # ".type()", "to have the type of " # model>;
 
@@ -220,6 +222,7 @@ class Unimplemented<list<Element> elements> : Limit<"convert to a wider type fir
 
 class Capacity<code bytes, string words>
     : AtLeast<"tmp", "tmp->bytes()", bytes, "the bytes of tmp to cover " # words>;
+def ScratchAsWideAsDst : All<[SameWidth<"dst", ["tmp"]>, RowMajor<["tmp"]>, Within<"tmp", ["dst"]>]>;
 def ScratchLikeDst : All<[SameElement<"dst", ["tmp"]>, RowMajor<["tmp"]>, Within<"tmp", ["dst"]>]>;
 
 #endif // PTO_DIALECT_RULES_TD

@@ -173,6 +173,18 @@ Stored pto::getStored(const Instruction &op, Operand tile) {
   return stored;
 }
 
+TileBufType pto::getPassed(const Instruction &op, Operand tile) {
+  std::optional<Handles> own;
+  Handles &handles = op.handles() ? *op.handles() : own.emplace(op.chip());
+  return handles.getPassedType(op,
+                               op.spec().findOperand(tile.name()).value_or(0));
+}
+
+bool pto::mayBePopped(const Instruction &op, Operand tile) {
+  return op.handles() ? op.handles()->mayBePopped(tile.value())
+                      : Handles(op.chip()).mayBePopped(tile.value());
+}
+
 bool pto::compactsAlike(const Stored &a, const Stored &b) {
   if (a->compact == b->compact || !a->isBoxed())
     return a->bytes() == b->bytes();

@@ -169,6 +169,20 @@ struct Stored {
   int64_t pitch() const { return info.isRowMajor() ? info.cols : info.rows; }
 };
 Stored getStored(const Instruction &op, Operand tile);
+/// The C++ type in which the call takes a tile, which records know as
+/// `passed(tile)`. Adaptations decide it, and so cannot ask for it.
+TileBufType getPassed(const Instruction &op, Operand tile);
+bool mayBePopped(const Instruction &op, Operand tile);
+/// Whether the type of `model` finds each valid element of `tile` where it is.
+template <typename Tile>
+bool liesLike(Tile tile, Tile model) {
+  bool byRows = tile->isRowMajor();
+  return getElement(tile->element) == getElement(model->element) &&
+         tile->blayout == model->blayout && tile->slayout == model->slayout &&
+         ((byRows ? tile->cols == model->cols : tile->rows == model->rows) ||
+          (!tile->isBoxed() &&
+           (byRows ? mostRows(model) : mostCols(model)) <= 1));
+}
 /// Whether the tile of the smaller pitch certainly has no larger a valid shape.
 inline bool narrowerIsSmaller(const Stored &a, const Stored &b) {
   return a.pitch() > b.pitch()
@@ -253,6 +267,8 @@ inline TileBufType scratchBlock(Operand like) {
 
 /// What the A3 library works in, for the most that `src` can hold.
 int64_t rowReduceScratchCols(Operand src);
+/// With rows of `cols` elements of `src`, which lie `pitch` of them apart.
+int64_t rowReduceScratchBytes(const Stored &src, int64_t pitch, int64_t cols);
 int64_t rowArgScratchCols(Operand src);
 int64_t colArgScratchCols(Operand src);
 int64_t rowBroadcastScratchBytes(Operand dst);

@@ -33,6 +33,15 @@ int64_t pto::rowReduceScratchCols(Operand src) {
   return std::max<int64_t>(mostCols(src) / step / 2, 1) * step;
 }
 
+/// Four shapes of 8192 floats have code of their own, which takes 4 KiB.
+int64_t pto::rowReduceScratchBytes(const Stored &src, int64_t pitch,
+                                   int64_t cols) {
+  int64_t bytes = ((mostRows(src) - 1) * pitch + cols) * src->elementBytes();
+  bool isTuned = src->element.isF32() && src->rows * src->cols == 8192 &&
+                 src->cols >= 128 && src->cols <= 1024;
+  return std::max<int64_t>(bytes, isTuned ? 4096 : 0);
+}
+
 /// A value and an index for each repeat, and then the values alone.
 int64_t pto::rowArgScratchCols(Operand src) {
   int64_t repeats = ceilDiv(mostCols(src), perRepeat(src));

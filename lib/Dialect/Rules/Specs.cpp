@@ -21,6 +21,9 @@
   [[maybe_unused]] auto stored = [&](Operand tile) {                           \
     return getStored(op, tile);                                                \
   };                                                                           \
+  [[maybe_unused]] auto passed = [&](Operand tile) {                           \
+    return getPassed(op, tile);                                                \
+  };                                                                           \
   [[maybe_unused]] bool a3 = chip.library == Library::A3,                      \
                         a5 = chip.library == Library::A5
 

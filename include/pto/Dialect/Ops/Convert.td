@@ -22,7 +22,9 @@ def TCvtOp : VectorOp<"tcvt", "Converts each element to another type.",
                     AdaptEach<["src", "dst"], "Transposed",
                               "isDN(src) && isDN(dst) && mostRows(dst) > 1 && packing(src) == packing(dst) && (a3 || !hasStaticValid(dst))",
                               "takes column-major tiles for row-major ones">.all;
-  let apart = ["src"];
+  // Between types of one size, no element is read after its place is written.
+  let apartWhen = [When<"width(src) != width(dst) || packing(src) != packing(dst)", "src">];
+  let onSimulator = [WithoutScratch<"TCVT">];
   let typed = "src";
   let a3 = Bytes # [eI16, eI32, eI64] # AllFloats;
   let a5 = Bytes # [eI16] # Words # [eI64] # AllFloats # Fp8 # Fp4;
@@ -46,7 +48,6 @@ def TCvtOp : VectorOp<"tcvt", "Converts each element to another type.",
             [Capacity<"wrappingScratchBytes(src)", "the 32-bit integers">]>];
   let scratch = wraps # " ? scratchTile(src, 1, wrappingScratchBytes(src) / 4, getUnsigned(op, 32)) : nullptr";
   let scratchIsOptional = "true";
-  let usesLibraryScratch = "a3 && !tmp";
   let sample = ["src: vec, 32x64xf32", "dst: vec, 32x64xf16"];
   let example = "$op$lists {rmode = #pto<round_mode ROUND>}";
 }
@@ -60,7 +61,9 @@ def TQuantOp : VectorOp<"tquant", "Quantises floats to 8-bit integers.",
   let attrs = [Required<Choice<"quant_type", QuantMode>>];
   let apart = ["src", "fp", "offset"];
   let adaptations = [Adapt<"src", "Copy", "a3 && stored(src).hasGaps", "on a3 overwrites the neighbours of a window that it reads">,
-                     Adapt<"src", "CopyIfLive", "a3", "on a3 destroys src">];
+                     Adapt<"src", "CopyIfLive", "a3", "on a3 destroys src">,
+                     AdaptLike<"offset", "fp">];
+  let onSimulator = [WithoutScratch<"TQUANT">];
   let callWhen = [When<"offset", "TQUANT<$quant_type>($dst, $src, $fp, $tmp, &$offset)">];
   let a3 = Bytes;
   let a5 = Bytes;
@@ -68,13 +71,13 @@ def TQuantOp : VectorOp<"tquant", "Quantises floats to 8-bit integers.",
       Form<[{quant_type == (offset ? "INT8_ASYM" : "INT8_SYM")}],
            "INT8_ASYM with an offset, or INT8_SYM without">,
       OneOf<["src", "fp"], [eF32]>, SameValid<"dst", ["src"]>, SameElement<"fp", ["offset"]>,
-      OnA3<[RowMajor<["src", "dst", "tmp"]>, LaidOut<["fp", "offset"], ["DN"]>,
+      OnA3<[RowMajor<["src", "dst"]>, LaidOut<["fp", "offset"], ["DN"]>,
             SameRows<"dst", ["fp", "offset"]>, ValidCols<["fp", "offset"], "1", "one valid column">,
-            SameElement<"src", ["tmp"]>, Capacity<"src->validRows * src->cols * 4", "src">,
+            Capacity<"src->validRows * src->cols * 4", "src">,
             Limit<"give it 8 rows", [Capacity<"roundUp(stored(src)->validRows, 8) * blockBytes", "a block per row, in eights">]>]>,
       OnA5<[Limit<"reshape them", [RowMajor<["src", "dst"]>,
             Each<["fp", "offset"], "!$_->isRowMajor() || $_->rows == 1", "to be a column-major column, or one row">]>]>,
-      Warn<[SameType<"fp", ["offset"]>,
+      Warn<[LiesLike<"fp", ["offset"]>,
             Form<"holds(dst, {U8}) == bool(offset)", "dst to hold ui8 with an offset, and i8 without">]>];
   // It first holds the scales, spread over a block each.
   let scratch = "a5 ? nullptr : src->bytes() >= rowBroadcastScratchBytes(dst) ? scratchLike(src) "
@@ -87,12 +90,13 @@ def TDequantOp : VectorOp<"tdequant", "Computes (src - offset) * scale, with one
                           "($dst, $src, $scale, $offset)"> {
   let operands = [In<"src">, In<"scale">, In<"offset">, Out<>];
   let apart = ["src", "scale", "offset"];
+  let adaptations = [AdaptLike<"offset", "scale">] # OnePitch<"scale", "offset", "Copy">.all;
   let ownFlags = [ScalarDetour<>];
   let typed = "src";
   let a3 = [eI8, eI16];
   let a5 = a3;
   let rules = [OneOf<["scale", "offset", "dst"], [eF32]>, RowMajor<["src", "dst"]>, SameValid<"dst", ["src"]>,
-               SameRows<"dst", ["scale", "offset"]>, Warn<[SameType<"scale", ["offset"]>]>,
+               SameRows<"dst", ["scale", "offset"]>, Warn<[LiesLike<"scale", ["offset"]>]>,
                OnA5<[Where<"stored(dst)->validCols > 64", "above 64 valid columns", [Limit<"pad the rows of dst", [
                    Expect<"dst->cols >= roundUp(stored(dst)->validCols, 64)", "each row of dst to have room for a multiple of 64">]>]>]>];
   let sample = ["scale: vec, 32x8xf32", "offset: vec, 32x8xf32", "dst: vec, 32x64xf32"];

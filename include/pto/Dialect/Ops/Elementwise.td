@@ -18,6 +18,7 @@ class PreciseUnaryOp<string name, string text, Enum enumeration> : UnaryOp<name,
 }
 def TAbsOp : UnaryOp<"tabs", "Takes the absolute value of each element."> {
   let a5 = [eI8] # Basic;
+  let onSimulator = [OneType<"TABS", ["src"]>];
 }
 def TNegOp : UnaryOp<"tneg", "Negates each element."> {
   let a3 = Basic;
@@ -37,7 +38,12 @@ def TReluOp : UnaryOp<"trelu", "Replaces negative elements by zero."> {
 }
 def TExpOp : PreciseUnaryOp<"texp", "Raises e to each element.", ExpPrecision>;
 def TLogOp : PreciseUnaryOp<"tlog", "Takes natural logarithms.", LogPrecision>;
-def TSqrtOp : PreciseUnaryOp<"tsqrt", "Takes square roots.", SqrtPrecision>;
+class OneValidShape<string callee>
+    : Overload<callee, "passed(src)->validRows != passed(dst)->validRows || passed(src)->validCols != passed(dst)->validCols",
+               "wants one valid shape in the types of src and dst">;
+def TSqrtOp : PreciseUnaryOp<"tsqrt", "Takes square roots.", SqrtPrecision> {
+  let onSimulator = [OneValidShape<"TSQRT">];
+}
 def TRecipOp : PreciseUnaryOp<"trecip", "Takes reciprocals.", RecipPrecision> {
   let apart = ["src"];
   let adaptations = [Adapt<"src", "Copy", "a3 && mayOverlap(dst, src)", "on a3 fills dst before it reads src">,
@@ -45,12 +51,13 @@ def TRecipOp : PreciseUnaryOp<"trecip", "Takes reciprocals.", RecipPrecision> {
   let walksInOrder = scalarOpWalks;
 }
 def TRsqrtOp : PreciseUnaryOp<"trsqrt", "Takes reciprocal square roots.", RsqrtPrecision> {
-  let operands = [In<"src">, Out<>, Tmp];
+  let operands = [In<"src">, Out<>, TmpOnA3];
   let formerOrder = ["src", "tmp", "dst"];
   let apart = ["src"];
   let call = "TRSQRT<$precisionType>($dst, $src, $tmp)";
-  let rules = [Form<"!precisionType || tmp", "a tmp for high precision">,
-               Capacity<"blockBytes", "one block">, OnA3<[Disjoint<"tmp", ["src", "dst"]>]>];
+  let onSimulator = [OneValidShape<"TRSQRT">];
+  let rules = [OnA3<[Form<"!precisionType || tmp", "a tmp for high precision">,
+                     Capacity<"blockBytes", "one block">, Disjoint<"tmp", ["src", "dst"]>]>];
 }
 
 class BinaryOp<string name, string text> : VectorOp<name, text, "($dst, $src0, $src1)"> {
@@ -62,7 +69,9 @@ class BinaryOp<string name, string text> : VectorOp<name, text, "($dst, $src0, $
   let a3 = Basic;
   let a5 = Numbers # Longs;
 }
-def TAddOp : BinaryOp<"tadd", "Adds two tiles.">;
+def TAddOp : BinaryOp<"tadd", "Adds two tiles."> {
+  let onSimulator = [OneType<"TADD", ["src0", "src1"]>];
+}
 def TSubOp : BinaryOp<"tsub", "Subtracts one tile from another.">;
 def TMulOp : BinaryOp<"tmul", "Multiplies two tiles element by element."> {
   let a5 = Shorts # Words # Longs # AllFloats;
@@ -158,7 +167,6 @@ def TRemOp : BinaryScratchOp<"trem", "Takes remainders with the divisor's sign."
   let a3 = [eI32, eF32];
   let a5 = Shorts # Words # Longs # Floats;
   let rules = [OnA3<[
-      SameElement<"dst", ["tmp"]>,
       Capacity<"dst->cols * 4 + ceilDiv(dst->cols, 64) * 8", "a row of dst and its bit mask">,
       Limit<"give it two rows of dst, in whole repeats", [Capacity<
           "4 * stored(dst)->cols + (holds(dst, {I32}) ? 4 * mostCols(stored(dst)) : repeatBytes)",
@@ -167,7 +175,10 @@ def TRemOp : BinaryScratchOp<"trem", "Takes remainders with the divisor's sign."
   let scratch = "a3 ? scratchTile(dst, 2, roundUp(stored(dst)->cols, perRepeat(dst))) : scratchBlock(dst)";
 }
 def TPowOp : PowerOp<"tpow", "Raises each element to its counterpart.",
-                     [In<"src0">, In<"src1">], ["src0", "src1"]>;
+                     [In<"src0">, In<"src1">], ["src0", "src1"]> {
+  let onSimulator = [Overload<"TPOW", "passed(src0)->cols != passed(dst)->cols || passed(src1)->cols != passed(dst)->cols",
+                              "would read the sources with the pitch of dst">];
+}
 
 class TernaryOp<string name, string text, string callee>
     : CarryOp<name, text, callee, "src1", "src2", ["src0", "src1", "src2"],
@@ -205,5 +216,6 @@ def TFusedMulAddReluOp
     : RectifiedOp<"tfusedmuladdrelu", "Computes max(src0 * dst + src1, 0).", "$&TMADD", "ReadWrite">;
 def TAddReluOp : RectifiedOp<"taddrelu", "Computes max(src0 + src1, 0).", "TADD", "Write"> {
   let a5 = [];
+  let onSimulator = [OneType<"TADD", ["src0", "src1"]>];
 }
 def TSubReluOp : RectifiedOp<"tsubrelu", "Computes max(src0 - src1, 0).", "TSUB", "Write">;

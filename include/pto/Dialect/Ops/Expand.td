@@ -65,7 +65,6 @@ def TRowExpandDivOp : RowExpandOp<"trowexpanddiv", "Divides by"> {
   let attrs = [Choice<"precisionType", DivPrecision, "default">];
   let call = "TROWEXPANDDIV<$precisionType>($dst, $src0, $src1, $tmp)";
   let a3 = Floats;
-  let rules = [Form<"!precisionType || tmp", "a tmp for high precision">];
 }
 
 class ColumnExpandOp<string name, string verb>

@@ -48,10 +48,12 @@ def TGatherOp : VectorOp<"tgather", "Picks elements by index, by a pattern, or b
       Form<"maskPattern ? !tmp : tmp || (a5 && indices)", "a tmp to compare, and with indices on a3, but none with maskPattern">,
       Where<"indices", "with indices", [
           SameElement<"src", ["dst"]>, OneOf<["indices"], Shorts # Words>, Pairs<"src", Longs, "indices", Words>,
-          OnA3<[OneOf<["indices"], Words>, SameElement<"indices", ["tmp"]>, SameValid<"indices", ["tmp"]>]>]>,
+          OnA3<[OneOf<["indices"], Words>, SameElement<"indices", ["tmp"]>,
+                Where<"width(src) == 2 && hasStaticValid(tmp)", "of 16-bit elements if tmp has a static valid shape",
+                      [Capacity<"4 * indices->validRows * indices->validCols", "the indices">]>]>]>,
       Where<"maskPattern", "with maskPattern", [SameWidth<"src", ["dst"]>, RowMajor<["src", "dst"]>]>,
       Where<"kValue", "to compare", [
-          OneOf<["dst"], Words>, RowMajor<["src", "dst", "cdst", "tmp"]>, OneOf<["src"], Integers # Floats>,
+          OneOf<["dst"], Words>, RowMajor<["src", "dst", "cdst"]>, OneOf<["src"], Integers # Floats>,
           Expect<[{cmpMode == "eq" || cmpMode == "gt"}], "cmpMode to be eq or gt">,
           OnA3<[Expect<[{holds(src, {F16, F32}) || (holds(src, {I32}) && cmpMode == "eq")}],
                        "src to hold f16 or f32, or i32 for eq">]>,
@@ -185,6 +187,7 @@ def MScatterOp : PTO_Op<"mscatter", "Scatters rows or elements of a tile to glob
   let typed = "src";
   let a3 = Numbers;
   let a5 = Numbers # Fp8;
+  defvar namesRows = "mostRows(idx) == 1 || (a5 && mostCols(idx) == 1)";
   let rules = [
       Form<"coalesce || !(scatterAtomicOp || scatterOob || scatterConflict)",
            "a coalesce mode beside its other modes">,
@@ -195,7 +198,7 @@ def MScatterOp : PTO_Op<"mscatter", "Scatters rows or elements of a tile to glob
           OneOf<["src"], Words # [eF32]>, Warn<[Expect<"a5", "a5">]>]>,
       // pto-isa takes the indices for rows unless it is told otherwise.
       Where<"!coalesce", "without a coalesce mode", [Warn<[
-          Expect<"mostRows(idx) == 1 || (a5 && mostCols(idx) == 1)", "idx to name rows">]>]>,
+          Expect<namesRows, "idx to name rows">]>]>,
       OnA3<[Warn<[Form<"!scatterConflict", "no scatterConflict">]>]>];
   let pipesWhen = [When<"a3", "S, MTE3">, When<"src.mayBeOneElement()", "V, S">];
   let pipes = "V";
@@ -204,6 +207,8 @@ def MScatterOp : PTO_Op<"mscatter", "Scatters rows or elements of a tile to glob
   let usesSimt = "a5";
   let needsStaticValidShapes = comparesRowCounts;
   let call = "MSCATTER<$coalesce, $scatterAtomicOp, $scatterOob, $scatterConflict>($mem, $src, $idx)";
+  // Rows are the device's default, but not the simulator's.
+  let callWhen = [When<"!coalesce && (" # namesRows # ")", "MSCATTER<Coalesce::Row>($mem, $src, $idx)">];
   let sample = ["idx: vec, 1x32xi32"];
   let example = "$op$lists {coalesce = #pto<coalesce row>}";
 }
@@ -219,6 +224,9 @@ def TSort32Op : VectorOp<"tsort32", "Sorts each run of 32 elements with its indi
                    Capacity<"sortScratchCols(src, chip) * width(src)", "the padded row">]>]>,
                Limit<"pad the rows of dst", [AtLeast<"dst", "dst->cols * width(dst)", "8 * roundUp(mostCols(stored(src)), 32)",
                                                      "the bytes in a row of dst to cover whole runs of 32">]>];
+  let onSimulator = [Overload<
+      "TSORT32", "passed(idx)->cols != passed(src)->cols || mostRows(stored(idx)) != mostRows(stored(src)) || "
+                 "mostCols(stored(idx)) != mostCols(stored(src))", "wants idx to have the pitch and the valid shape of src">];
   // Only a last run of fewer than 32 elements needs it.
   let scratch = "src->validCols < 0 || src->validCols % 32 ? "
                 "scratchTile(src, 1, sortScratchCols(src, chip)) : nullptr";
@@ -266,6 +274,7 @@ def TCIOp : VectorOp<"tci", "Fills a row with consecutive integers.",
   let pipesWhen = [When<"!tmp || (a3 && descending)", "S">, When<"a3", "S, V">];
   let callWhen = [When<"a3 && descending", "TCI<$dst:type, $dst:element, $descending:int>($dst, $start)">,
                   When<"a3 && tmp", call # ";set_mask_norm();set_vector_mask(-1, -1)">];
+  let onSimulator = [WithoutScratch<"TCI", "tmp && !(a3 && descending)">];
   let a3 = Shorts # Words;
   let a5 = a3;
   let rules = [SameWidth<"dst", ["start"]>, Expect<"dst->cols > 1", "dst to have several columns">,

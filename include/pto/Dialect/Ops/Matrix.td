@@ -47,7 +47,14 @@ class MatrixOp<string name, string text, string callee, list<string> inputs>
   let tied = !if(!eq(inputs[0], "acc"), ["acc", "dst"], []);
   let call = callee # "<$accPhase>($dst, $" # !interleave(inputs, ", $") # ")";
   // The mode stays in the core until it is reset.
-  let callWhen = [When<"tf32_mode", "$lhs.SetMadTF32Mode($tf32_mode);" # call # ";$lhs.ResetMadMode()">];
+  defvar setMode = "$lhs.SetMadTF32Mode($tf32_mode);";
+  defvar resetMode = ";$lhs.ResetMadMode()";
+  // The library takes both accumulators in one C++ type.
+  defvar differ = "passed(acc) != passed(dst)";
+  defvar ontoDst = callee # "<$accPhase>($dst, $dst, $" # !interleave(!tail(inputs), ", $") # ")";
+  let callWhen = !if(!eq(inputs[0], "acc"), [When<"tf32_mode && " # differ, setMode # ontoDst # resetMode>,
+                                             When<differ, ontoDst>], []) #
+                 [When<"tf32_mode", setMode # call # resetMode>];
   defvar scaled = !gt(!size(inputs), 3);
   let walksInOrder = !if(scaled, "false", "true");
   let a3 = !if(scaled, [], [eI8] # AllFloats);
@@ -58,6 +65,10 @@ class MatrixOp<string name, string text, string callee, list<string> inputs>
   let rules = !if(isGemv, [ValidRows<["lhs"], "1", "one valid row">], []);
   let adaptations = !if(isGemv, [], !foreach(tile, !if(!empty(tied), ["dst"], tied),
       Adapt<tile, "WholeBoxes", tile # "->rows == 1", "computes 16 rows where one is asked for">));
+  let onSimulator = !if(scaled, [], [Overload<
+      callee, "passed(lhs)->rows != passed(dst)->rows || passed(lhs)->cols != passed(rhs)->rows || "
+              "passed(rhs)->cols != passed(dst)->cols", "wants whole shapes that agree, not just valid ones">]) #
+      !if(!or(scaled, isGemv, !eq(!size(inputs), 2)), [], [Overload<callee, "accPhase", "takes no accPhase">]);
 
   defvar rows = !if(isGemv, "1", "32");
   defvar element = !if(scaled, "f8E4M3FN", "f16");

@@ -47,6 +47,7 @@ def TLoadOp : LoadOp<"tload", "Copies global memory into a tile."> {
                      "TASSIGN($#uncached, (__gm__ $src:element*) ((__gm__ uint8_t*) $src.data() + $offset));"
                      "TLOAD($dst, $#uncached)">,
       When<"a5", "TLOAD<$l2_hint:hint>($dst, $src)">];
+  let onSimulator = [ClearsParent<"TLOAD">];
   let rules = [
       Form<"!offset || (a3 && cache_policy)", "an offset only with cache_policy = l2_bypass on a3">,
       Expect<"!pad_mode && !init_out_buffer", "no padding, which TLOAD lacks; give dst a pad and use tfillpad">,
@@ -260,6 +261,9 @@ class MoveOp<string name, string text> : CopyOp<name, text, "", "", "TMOV"> {
                 "(dst->cols > 1 && (dst->validRows != dst->rows || dst->validCols != dst->cols)))",
                 "takes column-major tiles for row-major ones">.all #
       !foreach(tile, ["src", "dst"], Adapt<tile, "Trimmed", differ # " && isND(" # tile # ")", "wants one shape for both tiles">);
+  let onSimulator = [Overload<"TMOV", "preQuantScalar", "would drop preQuantScalar">,
+                     Overload<"TASSIGN", byWindow # " && (mayBePopped(op, src) || mayBePopped(op, dst))",
+                              "would lose the address of a popped tile">];
   let walksInOrder = "true";
   let kindRules = [OneBuffer, Where<!strconcat("!", staysPut), "", routeRules>];
   let rules = [Where<!strconcat("!", staysPut), "", [
@@ -378,7 +382,8 @@ class FillPadOp<string name, string text> : VectorOp<name, text, "($dst, $src)">
             "reads and pads all columns of a window's parent">,
       Adapt<"dst", "CompactWhole", "dst.in(Vec) && stored(dst).hasGaps", "reads and pads all columns of a window's parent">,
       Adapt<"src", "Unpadded", "a3 && src.in(Vec) && src->pad == dst->pad && stored(src)->validCols % perBlock(src) != 0",
-            "on a3 takes the last block of a source with dst's pad to be padded already">];
+            "on a3 takes the last block of a source with dst's pad to be padded already">,
+      AdaptLike<"src", "dst", "dst.in(Mat)">];
   let a3 = Numbers;
   let a5 = Numbers # Narrow;
   let familyRules = [
@@ -422,7 +427,7 @@ def TTransOp : VectorOp<"ttrans", "Transposes a tile.", "($dst, $src, $tmp)"> {
   let a3 = Numbers;
   let a5 = Numbers # Fp8 # [eF8E8M0];
   let rules = [
-      SameElement<"dst", ["src", "tmp"]>, RowMajor<["src"]>,
+      SameElement<"dst", ["src"]>, RowMajor<["src"]>,
       OnA5<[Each<["src", "dst"], "$_->cols % perBlock($_) == 0", "to have rows of whole 32-byte blocks">]>,
       Where<usesScratch, "on a3", [
           Capacity<"src->validCols * roundUp(src->validRows, transposeStep(src)) * width(src)", "the result">,
@@ -434,6 +439,9 @@ def TTransOp : VectorOp<"ttrans", "Transposes a tile.", "($dst, $src, $tmp)"> {
       Warn<[Expect<"dst->rows >= src->validCols && dst->cols >= src->validRows", "dst to have room for the result">]>];
   let scratch = usesScratch # " ? scratchTile(src, roundUp(mostCols(src), perBlock(src)), "
                 "roundUp(mostRows(src), transposeStep(src))) : scratchBlock(src)";
+  let onSimulator = [Overload<
+      "TTRANS", "passed(src)->validRows != passed(dst)->validCols || passed(src)->validCols != passed(dst)->validRows",
+      "wants mirrored valid shapes in the types of src and dst">];
   let sample = ["dst: vec, 64x32x$T"];
 }
 
@@ -472,6 +480,8 @@ class WeaveOp<string name, string text> : VectorOp<name, text, "($dst1, $dst0, $
   let familyRules = [SameType<"dst0", ["dst1"]>, SameType<"src0", ["src1"]>, SameElement<"dst0", ["src0"]>,
                      RowMajor<["src0", "dst0"]>, SameRows<"dst0", ["src0"]>, SameCols<"dst0", ["src1"]>];
   let apart = ["src0", "src1", "dst0", "dst1"];
+  let adaptations = [AdaptLike<"src1", "src0">, AdaptLike<"dst1", "dst0">] #
+                    OnePitch<"src0", "src1", "Copy">.all # OnePitch<"dst0", "dst1", "Compact">.all;
   let sample = ["src1: vec, 32x64x$T"];
 }
 def TInterleaveOp : WeaveOp<"tinterleave", "Alternates the elements of two rows, over two tiles."> {

@@ -20,27 +20,35 @@ class RowReduceOp<string name, string text> : ReduceOp<name, text> {
   let familyRules = [SameElement<"src", ["dst"]>, IntoColumn, UnlessIdle<[OnePerRow]>];
   let sample = ["dst: vec, 32x1x$T, blayout=col_major"];
 }
+// The library takes the columns of tmp for a pitch in the elements of src, of which a row needs `cols`.
+class RowScratch<code cols> : OnA3<[Holding<"src", Floats, [
+    Where<"width(tmp) != width(src) && mostCols(stored(src)) > perRepeat(src)",
+          "for rows above 256 bytes and a tmp of another element size", [Advise<"give tmp the element type of src", [
+        Expect<"stored(tmp)->cols % perBlock(src) == 0", "the columns of tmp to make whole blocks of src's elements">,
+        AtLeast<"tmp", "tmp->cols", cols, "the columns of tmp to cover the partial results">,
+        Capacity<"rowReduceScratchBytes(stored(src), stored(tmp)->cols, " # cols # ")",
+                 "that many elements of src for each row">]>]>]>]>;
 let ownFlags = [ScalarDetour<"a3 && src.elementType().isInteger()">],
     scratch = "a3 && rowReduceScratchCols(src) ? "
               "scratchTile(src, mostRows(src), rowReduceScratchCols(src)) : scratchBlock(src)",
-    rules = [OnA3<[SameElement<"src", ["tmp"]>, Warn<[Where<"src->validCols > perRepeat(src)", "for rows above 256 bytes", [
+    rules = [OnA3<[Warn<[Where<"src->validCols > perRepeat(src)", "for rows above 256 bytes", [
         Holding<"src", Floats, [Expect<"tmp->rows >= src->validRows && tmp->cols >= perRepeat(src)",
                                        "256 bytes of tmp for each valid row">]>]>]>]>] in {
 def TRowSumOp : RowReduceOp<"trowsum", "Sums each row."> {
-  let kindRules = [InMemory<["src", "tmp", "dst"], ["Vec"]>, OnA3<[Holding<"src", Floats, [
+  let onSimulator = [Overload<"TROWSUM", "passed(src)->rows != passed(dst)->rows", "wants as many rows in dst as in src">];
+  let kindRules = [InMemory<["src", "tmp", "dst"], ["Vec"]>, RowScratch<"rowReduceScratchCols(src)">, OnA3<[Holding<"src", Floats, [
       Where<"stored(src)->validCols >= 4 * perRepeat(src) && src->validCols != src->cols && tmp->rows > 1", "for long rows", [
           Limit<"give it the shape of src", [AtLeast<
               "tmp", "(stored(src)->validRows > 1 ? tmp->cols : tmp->rows * tmp->cols)",
               "stored(src)->validCols / (2 * perRepeat(src)) * perRepeat(src)",
               "the columns of tmp to cover half a row">]>]>]>]>];
 }
-let a5 = Bytes # Basic in {
+let a5 = Bytes # Basic, kindRules = [InMemory<["src", "tmp", "dst"], ["Vec"]>, RowScratch<"perRepeat(src)">] in {
 def TRowMaxOp : RowReduceOp<"trowmax", "Finds the maximum of each row.">;
 def TRowMinOp : RowReduceOp<"trowmin", "Finds the minimum of each row.">;
 }
 }
 def TRowProdOp : RowReduceOp<"trowprod", "Multiplies the elements of each row."> {
-  let rules = [OnA3<[SameElement<"src", ["tmp"]>]>];
   let ownFlags = [ScalarDetour<>];
   let scratch = "scratchBlock(src)";
 }
@@ -83,7 +91,11 @@ class ColumnReduceOp<string name, string text> : VectorOp<name, text, "($dst, $s
                      LongLimit<"src">];
   let sample = ["dst: vec, 1x64x$T"];
 }
-def TColMaxOp : ColumnReduceOp<"tcolmax", "Finds the maximum of each column.">;
+class OneWidth<string callee>
+    : Overload<callee, "passed(src)->cols != passed(dst)->cols", "wants as many columns in dst as in src">;
+def TColMaxOp : ColumnReduceOp<"tcolmax", "Finds the maximum of each column."> {
+  let onSimulator = [OneWidth<"TCOLMAX">];
+}
 def TColMinOp : ColumnReduceOp<"tcolmin", "Finds the minimum of each column.">;
 def TColProdOp : ColumnReduceOp<"tcolprod", "Multiplies the elements of each column."> {
   let a5 = Shorts # Words # AllFloats;
@@ -92,8 +104,12 @@ def TColSumOp : ColumnReduceOp<"tcolsum", "Sums each column, in turn or as a tre
   let operands = [In<"src">, Tmp, Out<>];
   let attrs = [Indirect<Switch<"isBinary">>];
   let callWhen = [When<"tmp", "TCOLSUM($dst, $src, $tmp, $isBinary)">];
-  let rules = [SameElement<"dst", ["tmp"]>, LaidOut<["tmp"], ["ND"]>, Where<"isBinary", "for a tree", [
-      AtLeast<"tmp", "tmp->cols", "src->validCols", "the columns of tmp to cover those valid in src">,
+  let onSimulator = [OneWidth<"TCOLSUM">];
+  let rules = [Where<"a3 || isBinary", "on a3 or for a tree", [LaidOut<["tmp"], ["ND"]>]>, Where<"isBinary", "for a tree", [
+      AtLeast<"tmp", "tmp->cols * width(tmp)", "src->validCols * width(src)", "the bytes in a row of tmp to cover those valid in src">,
+      Where<"width(tmp) < width(src)", "with narrower elements in tmp", [Limit<"widen it", [
+          AtLeast<"tmp", "tmp->cols * width(tmp)", "mostCols(stored(src)) * width(src)",
+                  "the bytes in a row of tmp to cover the longest row of src">]>]>,
       Warn<[AtLeast<"tmp", "tmp->rows", "src->validRows / 2", "a row of tmp per pair of valid rows">]>]>];
   let scratch = "isBinary ? scratchTile(src, ceilDiv(mostRows(src), 2), src->cols) : nullptr";
 }
@@ -112,6 +128,9 @@ class PartArgOp<string name, string text>
                    Limit<"use 16-bit indices", [Expect<"stored(dst)->validCols <= 64", "at most 64 valid columns">]>]>]>];
   let adaptations = !foreach(tile, ["dst", "dstIdx"], Adapt<tile, "Compact", "a3 && stored(" # tile # ").hasGaps",
                                                             "on a3 copies whole rows between windows of one pitch">);
+  let onSimulator = [Overload<
+      !toupper(name), !interleave(!foreach(t, ["src0", "src1", "dst"], "passed(" # t # "Idx)->cols != passed(" # t # ")->cols"), " || "),
+      "would take the pitch of the values for their indices">];
   let sample = !foreach(operand, ["src0Idx", "src1Idx", "dstIdx"], operand # ": vec, 32x64xui32");
 }
 def TPartArgMaxOp : PartArgOp<"tpartargmax", "Merges two partial maxima and their indices.">;

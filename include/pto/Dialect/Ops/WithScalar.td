@@ -18,7 +18,8 @@ class TileScalarOp<string name, string text> : VectorOp<name, text, "($dst, $src
   let familyRules = [SameElement<"dst", ["src"]>, SameValid<"dst", ["src"]>, ByColumns<["src", "dst"]>.rule,
                      LongLimit<"dst">];
   let walksInOrder = scalarOpWalks;
-  let adaptations = [WidePitch<"src">] # ByColumns<["src", "dst"]>.adaptations;
+  // The simulator refuses even whole column-major tiles.
+  let adaptations = [WidePitch<"src">] # ByColumns<["src", "dst"], "true">.adaptations;
   let a3 = Basic;
   let a5 = Numbers # Longs;
 }
@@ -53,7 +54,6 @@ def TFmodSOp : TileScalarOp<"tfmods", "Takes remainders with the dividend's sign
 def TAxpyOp : TileScalarOp<"taxpy", "Adds a multiple of a tile onto dst."> {
   let operands = [In<"src">, Val<"scalar">, Out<"dst", Tile, "ReadWrite">];
   let walksInOrder = "false";
-  let adaptations = [WidePitch<"src">] # ByColumns<["src", "dst"], "true">.adaptations;
   let a3 = Floats;
   let a5 = AllFloats;
   let familyRules = [
@@ -75,8 +75,7 @@ def TDivSOp : VectorOp<"tdivs", "Divides a tile by a scalar, or a scalar by a ti
   let apartWhen = [When<isFloatOnA3, "lhs">, When<isFloatOnA3, "rhs">];
   let adaptations = [Adapt<"rhs", "Copy", isFloatOnA3 # " && mayOverlap(dst, rhs)", "on a3 fills dst before it reads a divisor">,
                      WidePitch<"lhs">, WidePitch<"rhs">] #
-                    ByColumns<["lhs", "dst"], "", "!dst.elementType().isInteger()">.adaptations #
-                    ByColumns<["rhs", "dst"], "", "!dst.elementType().isInteger()">.adaptations;
+                    ByColumns<["lhs", "dst"], "true">.adaptations # ByColumns<["rhs", "dst"], "true">.adaptations;
   // A5 divides these on the scalar pipe, and does not hand back.
   let pipesWhen = [When<"a5 && holds(dst, {I16, U16, I32, U32})", "V, S">];
   let a3 = Basic;
@@ -93,6 +92,7 @@ class TileScalarScratchOp<string name, string text>
   let operands = [In<"src">, Val<"scalar">, TmpOnA3, Out<>];
   let apart = ["src"];
   let familyRules = [Alike<["src"]>, LongLimit<"dst">];
+  let onSimulator = [OneType<!toupper(name), ["tmp"], "tmp">];
 }
 def TXorSOp : TileScalarScratchOp<"txors", "Takes the bitwise exclusive or with a scalar."> {
   let a3 = Integers;
@@ -106,8 +106,9 @@ def TRemSOp : TileScalarScratchOp<"trems", "Takes remainders with the divisor's 
   let a3 = [eI32, eF32];
   let a5 = Shorts # Words # Longs # Floats;
   let rules = [SameWidth<"dst", ["scalar"]>, OnA3<[
-      SameElement<"dst", ["tmp"]>, NotEmpty<["tmp"]>,
-      AtLeast<"tmp", "tmp->validCols", "dst->validCols", "tmp to have at least the valid columns of dst">,
+      NotEmpty<["tmp"]>,
+      Where<"hasStaticValid(tmp)", "if tmp has a static valid shape", [Capacity<"4 * dst->validCols", "a row of dst">]>,
+      Limit<"enlarge it", [Capacity<"4 * mostCols(stored(dst))", "the longest row of dst">]>,
       Warn<[Disjoint<"dst", ["src", "tmp"]>]>]>];
   let scratch = "a3 ? scratchTile(dst, 1, mostCols(dst)) : scratchBlock(dst)";
 }
@@ -156,6 +157,7 @@ def TCmpOp : VectorOp<"tcmp", "Compares two tiles into a bit mask.",
   let typed = "src0";
   let apart = ["src0", "src1"];
   let a3 = [eI32] # Floats;
+  let onSimulator = [ClearsParent<"TCMP">];
   let adaptations = [InvertsOneRun] # !foreach(tile, ["src0", "src1"], Adapt<
       tile, "Copy", "a5 && width(src0) == 4 && stored(src0)->cols != stored(src1)->cols && mostRows(src0) > 1 && stored(" #
                         tile # ").hasGaps",
@@ -173,6 +175,7 @@ def TCmpSOp : VectorOp<"tcmps", "Compares a tile with a scalar into a bit mask."
   let ownFlags = [When<"a3 && scalar.isTile()", "flag(V, S) | flag(MTE1, S) | flag(MTE2, S)">];
   let a3 = [eU16] # Basic;
   let adaptations = [InvertsOneRun];
+  let onSimulator = [ClearsParent<"TCMPS">];
   let rules = [IfTile<"scalar", "src">, MaskOf<"src">];
   let sample = ["scalar: $T", "dst: vec, 32x32xui8"];
   let example = "$op$lists {cmpMode = #pto<cmp gt>}";
@@ -183,21 +186,28 @@ let apart = ["mask"], a3 = Shorts # Words # AllFloats, a5 = Numbers # Longs,
     scratch = "scratchBlock(dst)", sample = ["mask: vec, 32x32xui8"] in {
 foreach form = [["TSel", "two tiles"], ["TPartSel", "two tiles of any shapes"]] in
 def form[0] # Op : VectorOp<!tolower(form[0]), "Picks from " # form[1] # " by a bit mask.", ""> {
-  let call = !if(!eq(form[0], "TSel"), "TSEL", "$&TPARTSEL") # "($dst, $mask, $src0, $src1, $tmp)";
+  // TSEL takes one C++ type, and so one pitch.
+  defvar isWhole = !eq(form[0], "TSel");
+  defvar onePitch = "liesLike(stored(src0), stored(dst)) && liesLike(stored(src1), stored(dst))";
+  defvar parameters = "($dst, $mask, $src0, $src1, $tmp)";
+  let call = !if(isWhole, "TSEL", "$&TPARTSEL") # parameters;
+  let callWhen = !if(isWhole, [When<"!(" # onePitch # ")", "$&TPARTSEL" # parameters>], []);
+  let onSimulator = [OneType<"TPARTSEL", ["src0", "src1"]>];
   let operands = [In<"mask">, In<"src0">, In<"src1">, TmpOnA3, Out<>];
   let rules = [SameElement<"dst", ["src0", "src1"]>, RowMajor<["src0", "src1", "dst"]>,
                Warn<[MaskFits<"mask", "dst">]>, LongLimit<"dst">,
                OnA5<[Holding<"dst", Bytes, [Limit<"work on windows of 256 columns", [
                    Expect<"stored(dst)->validCols <= 256", "dst to have at most 256 valid columns">]>]>]>];
   let adaptations = [Adapt<"mask", "AsBytes", "a5 && width(mask) > 1 && width(dst) < 8 && isND(mask) && mostRows(dst) > 1",
-                           "on a5 takes the pitch of a mask in elements for bytes">];
+                           "on a5 takes the pitch of a mask in elements for bytes">] #
+                    !if(isWhole, !foreach(tile, ["src0", "src1"], !cast<Adapt>(AdaptLike<tile, "dst", onePitch>)), []);
 }
 def TSelSOp : VectorOp<"tsels", "Picks from a tile or a scalar by a bit mask.",
                        "($dst, $mask, $src, $tmp, $scalar)"> {
   let operands = [In<"mask">, In<"src">, TmpOnA3, Val<"scalar">, Out<>];
   let ownFlags = [ScalarDetour<>];
   let onScalarPipe = [When<"a3", "tmp">];
-  let rules = [Alike<["src"]>, OnA3<[SameElement<"src", ["tmp"]>]>, LongLimit<"dst">,
+  let rules = [Alike<["src"]>, LongLimit<"dst">,
                OnA5<[RowMajor<["mask"]>]>, Warn<[MaskFits<"mask", "dst">]>];
   let a5 = Integers # Longs # Floats;
 }
