@@ -33,8 +33,9 @@ template <int Rows, int Cols, class T> auto ptoas_alias(T& tile) {
 })"},
     {"ptoas_fill",
      R"(template <class D, class S> void ptoas_fill(D& dst, S& src) {
-  for (int row = 0; row < int(dst.GetValidRow()); ++row)
+  for (int row = 0; row < int(dst.GetValidRow()); ++row) {
     for (int col = 0; col < int(dst.GetValidCol()); ++col) dst.SetElement(row, col, src.GetElement(row, col));
+  }
 })"},
     {"ptoas_copy",
      R"(// A copy of src, with the type and the valid shape of another tile.
@@ -55,9 +56,8 @@ static constexpr Definition overloads[] = {
   pto::@(dst, src, round, saturate);
 })"},
     {"TQUANT",
-     R"(template <auto Mode, class D, class S, class P, class W> void @(D& dst, S& src, P& scale, W&, P* offset = nullptr) {
-  pto::@<Mode>(dst, src, scale, +offset);
-})"},
+     R"(template <auto Mode, class D, class S, class P, class W, class... Events> requires true
+void @(D& dst, S& src, P& scale, W&, P* offset = nullptr, Events&...) { pto::@<Mode>(dst, src, scale, +offset); })"},
     {"TREMS TXORS",
      R"(template <class D, class S, class W> void @(D& dst, S& src, typename S::DType x, W&) { pto::@(dst, src, x, dst); })"},
 
@@ -66,7 +66,7 @@ static constexpr Definition overloads[] = {
      R"(template <auto... Mode, class D, class S> void @(D& dst, S& src) { pto::@<Mode...>(dst, *ptoas_copy(dst, src)); })"},
     {"TRSQRT",
      R"(template <auto... Mode, class D, class S> void @(D& dst, S& src) { pto::@<Mode...>(dst, *ptoas_copy(dst, src)); }
-template <auto... Mode, class D, class S, class W> void @(D& dst, S& src, W&) { ::@<Mode...>(dst, src); })"},
+template <auto... Mode, class D, class S, class W> void @(D& dst, S& src, W&) { @<Mode...>(dst, src); })"},
     {"TADD",
      R"(template <class D, class A, class B> requires (!std::is_same_v<D, A> || !std::is_same_v<D, B>)
 void @(D& dst, A& a, B& b) { pto::@(dst, *ptoas_copy(dst, a), *ptoas_copy(dst, b)); })"},
@@ -98,7 +98,7 @@ void @(D& dst, A& a, B& b) { pto::@(dst, *ptoas_copy(dst, a), *ptoas_copy(dst, b
   pto::@(to, src);
 })"},
     {"TCOLSUM",
-     R"(template <class D, class S, class W> void @(D& dst, S& src, W&, bool) { ::@(dst, src); })"},
+     R"(template <class D, class S, class W> void @(D& dst, S& src, W&, bool) { @(dst, src); })"},
     {"TSORT32",
      R"(template <class D, class S, class I> requires true void @(D& dst, S& src, I& idx) {
   auto to = ptoas_alias<1, D::Cols>(dst);
@@ -110,7 +110,7 @@ void @(D& dst, A& a, B& b) { pto::@(dst, *ptoas_copy(dst, a), *ptoas_copy(dst, b
     to.data() += D::Cols, from.data() += S::Cols, order.data() += idx.GetValidRow() > 1 ? I::Cols : 0;
   }
 }
-template <class D, class S, class I, class W> requires true void @(D& dst, S& src, I& idx, W&) { ::@(dst, src, idx); })"},
+template <class D, class S, class I, class W> requires true void @(D& dst, S& src, I& idx, W&) { @(dst, src, idx); })"},
     {"TPARTARGMAX TPARTARGMIN",
      R"(template <class D, class A, class B, class I, class J, class K> void @(D& dst, A& a, B& b, I& at, J& inA, K& inB) {
   ptoas_copy found(ptoas_alias<D::Rows, D::Cols>(at), at);

@@ -91,10 +91,12 @@ void TRESHAPE(D &dst, S &src) {
   dst.data() = (typename D::DType *)src.data();
 }
 
-void fill(auto &dst, auto value) {
+#define AT(tile) tile.GetElement(r, c)
+template <class D>
+void fill(D &dst, auto value) {
   for (int r = 0; r < dst.rows; ++r)
     for (int c = 0; c < dst.cols; ++c)
-      dst.SetElement(r, c, value(r, c));
+      AT(dst) = (typename D::DType)value(r, c);
 }
 void clear(auto &dst) { std::fill_n(dst.data(), dst.Rows * dst.Cols, 0); }
 auto sum(int count, auto term) {
@@ -105,7 +107,6 @@ auto sum(int count, auto term) {
 }
 
 // clang-format off
-#define AT(tile) tile.GetElement(r, c)
 #define FILL(value) fill(dst, [&]([[maybe_unused]] int r, [[maybe_unused]] int c) { return value; })
 #define WANT(...) static_assert(__VA_ARGS__)
 #define SAME(a, b) WANT(std::is_same_v<a, b>)
@@ -145,6 +146,11 @@ CALL(class D, class S) TCOLSUM(D &dst, S &a, EVENTS) {
   FILL(sum(a.rows, [&](int k) { return a.GetElement(k, c); }));
 }
 CALL(class D, class S, class W) TCOLSUM(D &dst, S &a, W &, bool, EVENTS) { TCOLSUM(dst, a); }
+CALL(class D, class S) TCOLMAX(D &dst, S &a, EVENTS) {
+  WANT(D::Cols == S::Cols);
+  for (int k = 0; k < a.rows; ++k)
+    FILL(k ? std::max(AT(dst), a.GetElement(k, c)) : AT(a));
+}
 /// Gives each value and its index, for sources that descend already.
 template <class D, class S, class I> void TSORT32(D &dst, S &a, I &idx) {
   WANT(S::Cols == I::Cols);
