@@ -39,7 +39,8 @@ std::pair<Value, const CppType *> Lowering::makeAlias(const Instruction &op,
   Value tile = op.operand(index).value();
   Adaptation::Kind kind = op.adaptation(index).kind;
   TileBufType type = module.handles.getPassedType(op, index);
-  if (kind == Adaptation::Like && module.types.get(type) == module.getType(tile))
+  if (kind == Adaptation::Like &&
+      module.types.get(type) == module.getType(tile))
     return {get(tile), module.types.get(type)};
   std::array valid = {readValidExtent(tile, true),
                       readValidExtent(tile, false)};
