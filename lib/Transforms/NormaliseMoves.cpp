@@ -25,18 +25,22 @@ static bool isIdentity(TMovOp move, const Chip &chip, Handles &handles) {
 }
 
 /// Where a copy works only along rows, a column-major one goes as its
-/// transpose.
-static void transposeColumnMajor(TMovOp move, Handles &handles) {
+/// transpose. So does a column that is copied to or from a row.
+static void transposeColumnMajor(TMovOp move, const Chip &chip,
+                                 Handles &handles) {
   auto needsIt = [&](Value tile) {
     auto type = cast<TileBufType>(tile.getType());
     return type->memory == Memory::Vec && !type->isRowMajor() &&
            !type->isBoxed() && handles.getStorageType(tile) == type;
   };
-  if (!llvm::all_of(move->getOperands(), needsIt))
+  if (!areColumnAndRow(move.getSrc().getType(), move.getDst().getType()) &&
+      !(chip.copiesOnlyRows && llvm::all_of(move->getOperands(), needsIt)))
     return;
   OpBuilder builder(move);
   for (OpOperand &operand : move->getOpOperands()) {
     TileInfo info = cast<TileBufType>(operand.get().getType()).getInfo();
+    if (info.isRowMajor())
+      continue;
     std::swap(info.rows, info.cols);
     std::swap(info.validRows, info.validCols);
     info.blayout = BLayout::RowMajor;
@@ -121,7 +125,7 @@ void pto::normaliseMoves(ModuleOp module) {
   for (TMovOp move : moves) {
     if (isIdentity(move, chip, handles))
       move.erase();
-    else if (chip.copiesOnlyRows)
-      transposeColumnMajor(move, handles);
+    else
+      transposeColumnMajor(move, chip, handles);
   }
 }

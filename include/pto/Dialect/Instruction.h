@@ -75,11 +75,15 @@ struct Adaptation {
     Transposed,
     Unpadded,
     AsBytes,
+    /// The type of the operand `model`.
+    Like,
   };
 
   Kind kind = None;
   /// What the library would do otherwise.
   const char *cause = "";
+  /// An operand index, or -1.
+  int model = -1;
 
   bool isAlias() const { return kind >= DynamicValid; }
 };
@@ -182,6 +186,8 @@ struct OpSpec {
   TileBufType (*getScratchType)(const Instruction &);
   bool (*mayOmitScratch)(const Instruction &);
   StringRef (*getCall)(const Instruction &);
+  /// The function that the simulator needs an overload of; empty if none.
+  StringRef (*getOverload)(const Instruction &);
 
   std::optional<unsigned> findOperand(StringRef name) const;
   /// By its name or its key.
@@ -251,6 +257,10 @@ private:
 bool isWellShaped(TileBufType tile);
 /// What is wrong with a shape that it lacks, and the nearest that it has.
 const char *adviseShape(TileBufType tile);
+
+/// Whether they are a column-major column and a row of one length in vec
+/// memory, in either order, and so have the same bytes.
+bool areColumnAndRow(Type a, Type b);
 
 /// A pto op on a chip; false for ops of other dialects.
 class Instruction {

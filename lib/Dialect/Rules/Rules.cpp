@@ -173,6 +173,18 @@ Stored pto::getStored(const Instruction &op, Operand tile) {
   return stored;
 }
 
+TileBufType pto::getPassed(const Instruction &op, Operand tile) {
+  std::optional<Handles> own;
+  Handles &handles = op.handles() ? *op.handles() : own.emplace(op.chip());
+  return handles.getPassedType(op,
+                               op.spec().findOperand(tile.name()).value_or(0));
+}
+
+bool pto::mayBePopped(const Instruction &op, Operand tile) {
+  return op.handles() ? op.handles()->mayBePopped(tile.value())
+                      : Handles(op.chip()).mayBePopped(tile.value());
+}
+
 bool pto::compactsAlike(const Stored &a, const Stored &b) {
   if (a->compact == b->compact || !a->isBoxed())
     return a->bytes() == b->bytes();
@@ -186,6 +198,18 @@ bool pto::compactsAlike(const Stored &a, const Stored &b) {
   int64_t valid = byRows ? packed->validCols : packed->validRows;
   return (byRows ? packed->rows <= boxRows : packed->cols <= boxCols) ||
          roundUp(std::max<int64_t>(valid, 1), box) >= packed.pitch();
+}
+
+bool pto::areColumnAndRow(Type a, Type b) {
+  auto column = cast<TileBufType>(a), row = cast<TileBufType>(b);
+  if (column->isRowMajor())
+    std::swap(column, row);
+  auto isPlain = [](TileBufType tile) {
+    return tile->memory == Memory::Vec && !tile->isBoxed();
+  };
+  return isPlain(column) && isPlain(row) && !column->isRowMajor() &&
+         row->isRowMajor() && column->cols == 1 && row->rows == 1 &&
+         column->rows == row->cols && column->element == row->element;
 }
 
 bool pto::sizesFit(AttrValue sizes, Operand source) {
