@@ -27,14 +27,14 @@ Translates PTO IR to C++ that calls pto-isa. '-' is standard input or output.
   --pto-level=1|2|3          1, 2 (default): plan addresses; 3: they are given
   --enable-insert-sync       order the pipes with flags
   --enable-inject-barrier-all-sync   order them with full barriers: safe, slow
-  --verify-sync              fail on a race or a wait that can hang
-  --explain-sync             comment on what each flag protects
+  --verify-sync, --explain-sync   fail on a race or hang; comment on each flag
   --double-buffer=false      keep each planned tile at one address in loops
   --print-memory-plan        list each tile's address and live range
+  --estimate, --trace=FILE   print how long it takes and why; write the run
+  --arg NAME=VALUE, --blocks=N   the scalars and the blocks of that run
   --name-hints=ssa|false     keep the SSA names; number the variables
   --provenance=false, --source-comments   do not cite the source; quote it
-  --line-directives          point compilers at the source with #line
-  --source-map=FILE          write JSON that maps the C++ to its source
+  --line-directives, --source-map=FILE   map the C++ to its source: #line; JSON
   --report=FILE              write a page that draws the kernel
   --Werror                   fail on a warning
   --emit-pto-ir              print the IR before lowering, instead of C++
@@ -120,6 +120,16 @@ static bool setEventIds(Settings &settings, StringRef value) {
   return readNumber(value, settings.options.eventIds, numEventIds);
 }
 
+static bool addArgument(Settings &settings, StringRef value) {
+  auto [name, number] = value.split('=');
+  settings.options.arguments.emplace_back(name.trim(), number.trim());
+  return !name.trim().empty() && !number.trim().empty();
+}
+
+static bool setBlocks(Settings &settings, StringRef value) {
+  return readNumber(value, settings.options.blocks, UINT16_MAX);
+}
+
 static bool setJobs(Settings &settings, StringRef value) {
   return readNumber(value, settings.jobs, UINT_MAX);
 }
@@ -152,6 +162,11 @@ static constexpr Flag flags[] = {
     {"line-directives", Kind::Switch, setOption<&Options::lineDirectives>},
     {"source-map", Kind::Valued, setPath<&Request::sourceMap>, "a path"},
     {"report", Kind::Valued, setPath<&Request::report>, "a path"},
+    {"estimate", Kind::Switch, setOption<&Options::estimate>},
+    {"arg", Kind::Valued, addArgument, "NAME=VALUE"},
+    {"blocks", Kind::Valued, setBlocks, "a number from 1 to 65535"},
+    {"extrapolate", Kind::Switch, setOption<&Options::extrapolate>},
+    {"trace", Kind::Valued, setPath<&Request::trace>, "a path"},
     {"Werror", Kind::Switch, setOption<&Options::warningsAreErrors>},
     {"emit-pto-ir", Kind::Switch, setOption<&Options::emitIR>},
     {"disable-infer-layout", Kind::Switch,
@@ -432,5 +447,13 @@ FailureOr<Request> pto::parseCommandLine(ArrayRef<const char *> arguments) {
   settings.options.insertSync |= settings.graphSync || settings.bufferIdSync;
   settings.options.sourceMap = !settings.sourceMap.empty();
   settings.options.report = !settings.report.empty();
+  settings.options.trace = !settings.trace.empty();
+  // With several inputs, one that has the name is enough.
+  settings.options.checksArguments = settings.inputs.size() <= 1;
+  if ((!settings.options.arguments.empty() || settings.options.blocks) &&
+      !settings.options.estimate && !settings.options.trace &&
+      !settings.options.report)
+    printWarning("'--arg' and '--blocks' do nothing without --estimate, "
+                 "--trace or --report");
   return Request(std::move(settings));
 }

@@ -17,7 +17,7 @@ struct Request {
   Options options;
   /// Paths, where `-` is standard input or output.
   std::vector<std::string> inputs;
-  std::string output, outputDir, sourceMap, report;
+  std::string output, outputDir, sourceMap, report, trace;
   /// How many inputs are translated at once; 0 is one for each core.
   unsigned jobs = 0;
   /// Text to print instead of translating, for `--help` and `--version`.

@@ -65,7 +65,7 @@ static LogicalResult checkClashes(ArrayRef<Task> tasks) {
     readers[identify(task.input, STDIN_FILENO)] = &task;
   for (const Task &task : tasks) {
     for (StringRef output : {StringRef(task.code), StringRef(task.sourceMap),
-                             StringRef(task.report)}) {
+                             StringRef(task.report), StringRef(task.trace)}) {
       std::string key = output.empty() ? "" : identify(output, STDOUT_FILENO);
       if (key.empty())
         continue;
@@ -140,7 +140,8 @@ FailureOr<std::vector<Task>> pto::planTasks(const Request &request) {
     }
     tasks.push_back({input, std::string(code),
                      expandPlaceholder(request.sourceMap, code),
-                     expandPlaceholder(request.report, code)});
+                     expandPlaceholder(request.report, code),
+                     expandPlaceholder(request.trace, code)});
   }
   if (failed(checkClashes(tasks)))
     return failure();

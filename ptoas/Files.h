@@ -9,7 +9,7 @@ namespace mlir::pto {
 
 /// The files of one translation. An empty path is an output that is not wanted.
 struct Task {
-  std::string input, code, sourceMap, report;
+  std::string input, code, sourceMap, report, trace;
 };
 
 /// `path` with `outPlaceholder` replaced. Empty, after a warning, if `code`

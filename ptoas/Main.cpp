@@ -4,6 +4,7 @@
 #include "Files.h"
 
 #include "mlir/IR/MLIRContext.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/Threading.h"
@@ -22,7 +23,10 @@ namespace {
 /// What a task has to say, held back until the tasks before it have spoken.
 struct Outcome {
   bool succeeded = false;
-  std::string messages, memoryPlan;
+  /// `listing` is for standard output.
+  std::string messages, listing;
+  std::vector<Outputs::Kernel> kernels;
+  std::vector<SmallVector<std::string, 4>> argumentNames;
 };
 } // namespace
 
@@ -38,25 +42,54 @@ static Outcome run(const Task &task, const Options &options,
     outcome.succeeded =
         succeeded(writeOutputs({{task.sourceMap, outputs.sourceMap},
                                 {task.report, outputs.report},
+                                {task.trace, outputs.trace},
                                 {task.code, outputs.code}},
                                messages));
   else if (!outputs.report.empty()) // It shows where the translation failed.
     (void)writeOutputs({{task.report, outputs.report}}, messages);
 
-  if (llvm::any_of(
-          std::array<StringRef, 3>{task.code, task.sourceMap, task.report},
-          isStandardOutput))
-    messages << outputs.memoryPlan;
-  else
-    outcome.memoryPlan = std::move(outputs.memoryPlan);
+  bool isTaken =
+      llvm::any_of(std::array<StringRef, 4>{task.code, task.sourceMap,
+                                            task.report, task.trace},
+                   isStandardOutput);
+  (isTaken ? outcome.messages : outcome.listing) +=
+      outputs.memoryPlan + outputs.estimate;
+  outcome.kernels = std::move(outputs.kernels);
+  outcome.argumentNames = std::move(outputs.argumentNames);
   return outcome;
+}
+
+/// One table of the kernels of all inputs, slowest first.
+static std::string tabulate(ArrayRef<Task> tasks,
+                            ArrayRef<std::optional<Outcome>> outcomes) {
+  std::vector<std::pair<const Outputs::Kernel *, StringRef>> rows;
+  for (auto [task, outcome] : llvm::zip(tasks, outcomes))
+    if (outcome)
+      for (const Outputs::Kernel &kernel : outcome->kernels)
+        rows.emplace_back(&kernel, task.input);
+  llvm::sort(rows, [](auto a, auto b) {
+    return std::tuple(-a.first->microseconds, a.second, a.first) <
+           std::tuple(-b.first->microseconds, b.second, b.first);
+  });
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  os << llvm::formatv(
+      "\nall kernels, slowest first; ~ marks those that rest on guesses\n"
+      "{0,14} {1,12}  {2,-19} {3}\n",
+      "cycles", "us", "busiest pipe", "kernel");
+  for (auto [kernel, input] : rows)
+    os << llvm::formatv("{0,14} {1,12:F2}{2} {3,-14} {4,4:P0} @{5} in {6}\n",
+                        kernel->cycles, kernel->microseconds,
+                        kernel->isGuessed ? '~' : ' ', kernel->bound,
+                        kernel->busy, kernel->name, input);
+  return text;
 }
 
 /// Returns whether the task and its printing succeeded.
 static bool print(const Outcome &outcome, StringRef heading = "") {
   llvm::errs() << outcome.messages;
-  return (outcome.memoryPlan.empty() ||
-          succeeded(writeOutputs({{"-", heading}, {"-", outcome.memoryPlan}},
+  return (outcome.listing.empty() ||
+          succeeded(writeOutputs({{"-", heading}, {"-", outcome.listing}},
                                  llvm::errs()))) &&
          outcome.succeeded;
 }
@@ -102,10 +135,22 @@ static bool runInParallel(ArrayRef<Task> tasks, const Request &request) {
     workers.emplace_back(std::optional(callerStackBytes), work);
   for (llvm::thread &worker : workers)
     worker.join();
-  if (failures)
+  bool isComplete =
+      !request.options.estimate ||
+      succeeded(writeOutputs({{"-", tabulate(tasks, outcomes)}}, llvm::errs()));
+  if (failures) {
     llvm::errs() << "ptoas: " << failures << " of " << tasks.size()
                  << " inputs failed\n";
-  return !failures;
+    return false;
+  }
+  std::vector<SmallVector<std::string, 4>> names;
+  for (const std::optional<Outcome> &outcome : outcomes)
+    if (outcome)
+      llvm::append_range(names, outcome->argumentNames);
+  std::string fault = findUnknownArgument(request.options, names);
+  if (!fault.empty() && (request.options.estimate || request.options.trace))
+    return succeeded(printError(llvm::errs(), fault));
+  return isComplete;
 }
 
 /// Must not allocate.

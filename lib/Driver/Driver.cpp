@@ -41,6 +41,8 @@ public:
 private:
   /// Fails if the message is to go on to the next handler.
   LogicalResult take(Diagnostic &diagnostic);
+  LogicalResult estimate(const Estimator &estimator, const SourceMap &map,
+                         Location loc, Outputs &outputs);
 
   const Options &options;
   ScopedDiagnosticHandler handler;
@@ -68,6 +70,65 @@ LogicalResult Compilation::take(Diagnostic &diagnostic) {
   return failure();
 }
 
+std::string
+pto::findUnknownArgument(const Options &options,
+                         ArrayRef<SmallVector<std::string, 4>> known) {
+  for (const auto &[name, value] : options.arguments) {
+    if (llvm::any_of(known, [&](const auto &names) {
+          return llvm::is_contained(names, name);
+        }))
+      continue;
+    SmallVector<std::string> list;
+    for (const auto &names : known) {
+      std::string entry = names.front();
+      if (llvm::isDigit(names.back().front()))
+        entry += " (" + names.back() + ")";
+      if (!llvm::is_contained(list, entry))
+        list.push_back(entry);
+    }
+    return "--arg names '" + name + "', which is no scalar of a kernel; " +
+           (list.empty() ? "there are none"
+                         : "the known ones are " + llvm::join(list, ", "));
+  }
+  return {};
+}
+
+LogicalResult Compilation::estimate(const Estimator &estimator,
+                                    const SourceMap &map, Location loc,
+                                    Outputs &outputs) {
+  outputs.argumentNames = estimator.getArgumentNames(&map);
+  if (std::string fault = findUnknownArgument(options, outputs.argumentNames);
+      options.checksArguments && !fault.empty())
+    return emitError(loc, fault);
+  constexpr unsigned eventsOfTrace = 50'000, eventsOfReport = 4'000;
+  FailureOr<std::vector<KernelEstimate>> kernels =
+      estimator.run({.arguments = options.arguments,
+                     .blocks = options.blocks,
+                     .maxEvents = options.trace    ? eventsOfTrace
+                                  : options.report ? eventsOfReport
+                                                   : 0,
+                     .extrapolates = options.extrapolate,
+                     .names = &map});
+  if (failed(kernels))
+    return failure();
+  if (options.trace)
+    outputs.trace = formatTrace(*kernels);
+  if (!options.estimate)
+    return success();
+  outputs.estimate = formatEstimates(*kernels);
+  for (const KernelEstimate &kernel : *kernels) {
+    const KernelEstimate::Load &busiest = kernel.getBusiest();
+    outputs.kernels.push_back(
+        {kernel.name, kernel.getCycles(),
+         kernel.toMicroseconds(kernel.getCycles()),
+         kernel.getName(busiest.track),
+         double(busiest.cycles) /
+             double(std::max<int64_t>(kernel.blockCycles, 1)),
+         !kernel.assumptions.empty()});
+  }
+  return success();
+}
+
 LogicalResult Compilation::run(ModuleOp module, llvm::MemoryBufferRef input,
                                Outputs &outputs) {
   MLIRContext *context = module.getContext();
@@ -83,19 +144,26 @@ LogicalResult Compilation::run(ModuleOp module, llvm::MemoryBufferRef input,
   MemoryPlan plan;
   SyncRecord sync;
   Block discarded;
+  std::optional<Estimator> estimator;
   bool hasRun = succeeded(runPipeline(
       module, options,
       {.code = &outputs.code,
-       .sourceMap = options.sourceMap || options.report ? &map : nullptr,
+       .sourceMap = options.sourceMap || options.report || options.estimate ||
+                            options.trace
+                        ? &map
+                        : nullptr,
        .memoryPlan =
            options.printMemoryPlan || options.report ? &plan : nullptr,
        .sync = options.report ? &sync : nullptr,
        .report = options.report ? &report : nullptr,
        .warnings = &warnings,
-       .discarded = options.skipTeardown ? &discarded : nullptr}));
+       .discarded = options.skipTeardown ? &discarded : nullptr,
+       .estimator = &estimator}));
   while (!discarded.empty())
     discarded.back().remove();
 
+  if (hasRun && (options.estimate || options.trace))
+    hasRun = succeeded(estimate(*estimator, map, module.getLoc(), outputs));
   if (hasRun && !refusedWarning && options.emitIR) {
     llvm::raw_string_ostream os(outputs.code);
     module->print(os);

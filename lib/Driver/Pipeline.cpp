@@ -28,6 +28,7 @@ namespace mlir::pto {
 #define GEN_PASS_DEF_CHECKWINDOWSPASS
 #define GEN_PASS_DEF_COPYHANDLESPASS
 #define GEN_PASS_DEF_EMITCPPPASS
+#define GEN_PASS_DEF_ESTIMATEPASS
 #define GEN_PASS_DEF_FLUSHSCALARSTORESPASS
 #define GEN_PASS_DEF_FOLDCONSTANTSPASS
 #define GEN_PASS_DEF_INFERLAYOUTSPASS
@@ -198,6 +199,17 @@ struct VerifySync : Stage<VerifySync, pto::impl::VerifySyncPassBase> {
   LogicalResult run(ModuleOp module) { return verifySync(module, sinks.sync); }
 };
 
+struct Estimate : Stage<Estimate, pto::impl::EstimatePassBase> {
+  LogicalResult run(ModuleOp module) {
+    if (sinks.estimator)
+      return sinks.estimator->emplace(module), success();
+    FailureOr<std::vector<KernelEstimate>> kernels = Estimator(module).run({});
+    if (succeeded(kernels))
+      llvm::outs() << formatEstimates(*kernels);
+    return kernels;
+  }
+};
+
 struct LowerToEmitC : Stage<LowerToEmitC, pto::impl::LowerToEmitCPassBase> {
   using Stage::Stage;
   void configure(const Options &options) {
@@ -303,6 +315,8 @@ static constexpr Entry stages[] = {
     {emitsCpp, plain<pto::impl::FlushScalarStoresPassBase, flushScalarStores>},
     {[](const Options &o) { return o.verifySync; }, stage<VerifySync>},
     {emitsCpp, plain<pto::impl::SimplifyScalarsPassBase, simplifyScalars>},
+    {[](const Options &o) { return o.estimate || o.trace || o.report; },
+     stage<Estimate>},
     {emitsCpp, plain<pto::impl::SinkTilesPassBase, sinkTiles>},
     {emitsCpp, stage<LowerToEmitC>},
     {emitsCpp, stage<EmitCpp>},

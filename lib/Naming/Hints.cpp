@@ -2,6 +2,7 @@
 
 #include "pto/Naming/Hints.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "pto/Dialect/HandleOps.h"
 #include "pto/Dialect/Locations.h"
 #include "llvm/ADT/StringExtras.h"
@@ -70,6 +71,17 @@ std::string pto::getNameHint(Location loc) {
   if (hint.empty())
     hint = spell(getInferredName(loc));
   return hint.empty() ? getSpelling(loc).substr(1).str() : hint;
+}
+
+std::string pto::getCallName(Operation *op) {
+  if (auto call = dyn_cast<func::CallOp>(op))
+    return ("call to " + call.getCallee()).str();
+  StringRef name = op->getName().stripDialect(), last = name;
+  last.consume_front("comm.");
+  return isa<SpecOpInterface>(op) &&
+                 (last.starts_with("t") || last.starts_with("m"))
+             ? last.upper()
+             : name.str();
 }
 
 Location pto::deriveLocation(Operation *op, Value source, StringRef suffix) {

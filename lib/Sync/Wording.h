@@ -12,14 +12,7 @@ namespace mlir::pto::sync {
 
 /// `TLOAD (gate.py:250, line 13)`, or `call to scale (line 20)`.
 inline std::string describe(Operation *op) {
-  StringRef name = op->getName().stripDialect();
-  std::string text = name.str();
-  if (auto call = dyn_cast<func::CallOp>(op))
-    text = ("call to " + call.getCallee()).str();
-  else if (StringRef last = name.substr(name.rfind("comm.") == 0 ? 5 : 0);
-           last.starts_with("t") || last.starts_with("m"))
-    text = last.upper();
-  std::string place = cite(op->getLoc());
+  std::string text = getCallName(op), place = cite(op->getLoc());
   return place.empty() ? text : text + " (" + place + ")";
 }
 

@@ -17,6 +17,63 @@ static constexpr llvm::StringLiteral namesOfA3[] = {"a2", "a2a3"};
 static constexpr llvm::StringLiteral devicesOfA5[] = {"Ascend950",
                                                       "Ascend910_95"};
 
+static constexpr Timing::Path pathsOfA3[] = {
+    {Memory::GM, Memory::Vec, 58.6},   {Memory::Vec, Memory::GM, 109.4},
+    {Memory::GM, Memory::Mat, 78.4},   {Memory::Mat, Memory::Left, 256},
+    {Memory::Mat, Memory::Right, 128}, {Memory::Acc, Memory::GM, 40.6},
+    {Memory::Acc, Memory::Mat, 74.3},  {Memory::Acc, Memory::Vec, 74.3},
+    {Memory::Vec, Memory::Mat, 109.4}};
+
+static constexpr Timing timingOfA3 = {
+    .cyclesPerMicrosecond = 1850,
+    .cubeCores = 24,
+    .vector = {{/*Add=*/{2, 24},     /*Multiply=*/{2, 25},
+                /*Logic=*/{2, 20},
+                /*Divide=*/{4, 30},  /*Exp=*/{2, 31},
+                /*Log=*/{2, 33},
+                /*Sqrt=*/{2, 39},    /*Rsqrt=*/{1, 24},
+                /*Clamp=*/{1, 23},
+                /*Scale=*/{1, 26},   /*AddScalar=*/{1, 31},
+                /*Abs=*/{1, 29},
+                /*Copy=*/{1, 24},    /*Convert=*/{2, 32},
+                /*Select=*/{2, 27},
+                /*Compare=*/{2, 36}, /*Reduce=*/{7, 46},
+                /*Merge=*/{78, 20},
+                /*Gather=*/{47, 0},  /*Other=*/{2, 6}}},
+    .productLatency = 6,
+    .paths = pathsOfA3,
+    .otherBytesPerCycle = 18.6,
+    .sharedBytesPerCycle = 1840,
+    .globalLatency = 300,
+    .scalarGlobalAccess = 20,
+    .scalarLocalAccess = 4};
+
+/// Only a few vector instructions have figures of their own.
+static constexpr Timing timingOfA5 = [] {
+  using enum VectorInstruction;
+  Timing timing = timingOfA3;
+  timing.cubeCores = 36;
+  timing.sharedBytesPerCycle *= 36.0 / timingOfA3.cubeCores;
+  for (Timing::Vector &each : timing.vector)
+    each.latency = 55;
+  for (auto [kind, cost] :
+       {std::pair<VectorInstruction, Timing::Vector>(Add, {1.25, 55}),
+        {Multiply, {1.19, 56}},
+        {Exp, {1.97, 63}},
+        {Divide, {1.91, 65}},
+        {Rsqrt, {4.03, 76}},
+        {Select, {1.93, 59}}})
+    timing.vector[unsigned(kind)] = cost;
+  return timing;
+}();
+
+double Timing::getRate(Memory from, Memory to) const {
+  for (const Path &path : paths)
+    if (path.from == from && path.to == to)
+      return path.bytesPerCycle;
+  return otherBytesPerCycle;
+}
+
 // The top 8 KiB of vec is library scratch on A3 and reserved on A5. The matrix
 // buffers are addressed in whole fractals, and quantised stores drop the low
 // seven bits of a scaling address.
@@ -37,7 +94,8 @@ static constexpr Chip chips[] = {
      .hasRowMajorLeft = true,
      .copiesOnlyRows = false,
      .loadsColumnsIntoBoxes = false,
-     .hasNarrowFixpipeModes = false},
+     .hasNarrowFixpipeModes = false,
+     .timing = timingOfA3},
     {.name = "a5",
      .aliases = {},
      .devices = devicesOfA5,
@@ -54,7 +112,8 @@ static constexpr Chip chips[] = {
      .hasRowMajorLeft = false,
      .copiesOnlyRows = true,
      .loadsColumnsIntoBoxes = true,
-     .hasNarrowFixpipeModes = true},
+     .hasNarrowFixpipeModes = true,
+     .timing = timingOfA5},
 };
 
 ArrayRef<Chip> Chip::all() { return chips; }

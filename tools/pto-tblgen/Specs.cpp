@@ -247,6 +247,14 @@ void SpecWriter::write() {
   writeTest("mayOmitScratch", "scratchIsOptional");
   writeFunction("getCall", "StringRef", choose("call", "\"{0}\""));
   writeFunction("getOverload", "StringRef", overloads + "return {};");
+  writeFunction(
+      "getWork", "Work",
+      formatv("using enum VectorInstruction; return {{{{{0}}, {{{1}}, {2}};",
+              op.getValueAsString("work"), op.getValueAsString("workPerRow"),
+              op.getValueAsString("scalarWork"))
+          .str());
+  writeFunction("getAudience", "Audience",
+                ("return " + op.getValueAsString("audience") + ";").str());
   os << "};\n\n";
 }
 

@@ -113,6 +113,26 @@ inline bool isLocalSync(SyncKind kind) {
   return kind >= SyncKind::SetFlag && kind <= SyncKind::ReleaseToken;
 }
 
+/// Whom a signal reaches. The first three are the chip's modes.
+enum class Audience : uint8_t {
+  /// The cores of its own kind in all blocks.
+  Blocks,
+  VectorCores,
+  /// From the cube, both vector cores. The cube needs the signal of both.
+  OtherKind,
+  /// The cube, or the vector core that the id names.
+  OneCore,
+  None,
+};
+
+enum class Grain : uint8_t { One, Row, Element };
+
+/// What an op costs, in the units that `Timing` prices.
+struct Work {
+  SmallVector<VectorInstruction, 4> perRepeat, perRow;
+  Grain onScalarPipe;
+};
+
 using Pipes = SmallVector<Pipe, 8>;
 
 /// A set of ordered pairs of pipes.
@@ -188,6 +208,8 @@ struct OpSpec {
   StringRef (*getCall)(const Instruction &);
   /// The function that the simulator needs an overload of; empty if none.
   StringRef (*getOverload)(const Instruction &);
+  Work (*getWork)(const Instruction &);
+  Audience (*getAudience)(const Instruction &);
 
   std::optional<unsigned> findOperand(StringRef name) const;
   /// By its name or its key.

@@ -202,6 +202,15 @@ class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
   code walksInOrder = "false";
   // Its part in synchronisation: a `SyncKind`.
   string sync = "None";
+  // Whom its signal reaches: an `Audience`.
+  code audience = "Audience::None";
+
+  // What it costs on the vector pipe: a list of `VectorInstruction`s for each repeat of its
+  // largest tile, and one for each row. Transfers and products go by their sizes alone.
+  code work = "Other";
+  code workPerRow = "";
+  // How many elements it touches on the scalar pipe: a `Grain`.
+  code scalarWork = "Grain::One";
 
   // Whether it begins with a barrier on all pipes of its own.
   code startsWithBarrier = "false";

@@ -9,6 +9,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <functional>
+#include <vector>
 
 namespace mlir {
 class MLIRContext;
@@ -49,6 +50,17 @@ struct Options {
 
   bool report = false;
 
+  bool estimate = false;
+  bool trace = false;
+  /// For an estimate, a trace and a report's timeline: scalars by name, each
+  /// with the text of its value, and the number of blocks, or 0 if it is not
+  /// given.
+  std::vector<std::pair<std::string, std::string>> arguments;
+  unsigned blocks = 0;
+  /// Whether it is an error that no kernel of the input has one of those names.
+  bool checksArguments = true;
+  bool extrapolate = true;
+
   /// Leave the IR in memory, for a process that is about to exit.
   bool skipTeardown = false;
 
@@ -62,7 +74,29 @@ struct Outputs {
   std::string sourceMap;
   std::string memoryPlan;
   std::string report;
+  std::string estimate;
+  std::string trace;
+
+  struct Kernel {
+    std::string name;
+    int64_t cycles;
+    double microseconds;
+    /// The busiest pipe, and its part of the time.
+    std::string bound;
+    double busy;
+    /// Whether a value was guessed.
+    bool isGuessed;
+  };
+  /// The gist of `estimate`.
+  std::vector<Kernel> kernels;
+  /// For each scalar that an argument can set, all its names.
+  std::vector<SmallVector<std::string, 4>> argumentNames;
 };
+
+/// The complaint about the first of `options.arguments` that is none of
+/// `known`; empty if all are.
+std::string findUnknownArgument(const Options &options,
+                                ArrayRef<SmallVector<std::string, 4>> known);
 
 /// The stack that a thread which calls `translate` must have: Linux's default.
 constexpr unsigned callerStackBytes = 8 << 20;

@@ -49,6 +49,7 @@ def FlushScalarStoresPass : Stage<"flush-scalar-stores", "Write the data cache b
 def VerifySyncPass : Stage<"verify-sync", "Look for races and misused flags">;
 def SimplifyScalarsPass : Stage<"simplify-scalars", "Fold, hoist and merge scalar ops">;
 def SinkTilesPass : Stage<"sink-tiles", "Make each tile near its first use">;
+def EstimatePass : Stage<"estimate", "Estimate the time of each kernel">;
 def LowerToEmitCPass : Stage<"lower-to-emitc", "Lower to EmitC, with markers"> {
   let options = [Option<"markAllLines", "mark-all-lines", "bool", "false", "Mark lines that get no comment, too">,
                  Option<"flush", "flush", "bool", "true", "Run pto-flush-scalar-stores first">];

@@ -10,6 +10,7 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 #include "pto/Driver/Driver.h"
+#include "pto/Estimate/Estimate.h"
 #include "pto/Memory/MemoryPlan.h"
 
 namespace mlir::pto {
@@ -34,6 +35,8 @@ struct Sinks {
   Warnings *warnings = nullptr;
   /// Takes the functions that the lowering has replaced.
   Block *discarded = nullptr;
+  /// Takes the kernels as they are lowered, to be estimated later.
+  std::optional<Estimator> *estimator = nullptr;
 };
 
 /// Adds the stages that `options` ask for.

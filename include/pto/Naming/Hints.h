@@ -12,6 +12,8 @@ namespace mlir::pto {
 std::string getNameHint(Value value);
 /// The same for the one value that a location describes.
 std::string getNameHint(Location loc);
+/// What a message calls `op`: `TLOAD`, or `call to scale`.
+std::string getCallName(Operation *op);
 /// Whether `value` has no name other than a number.
 bool isAnonymous(Value value);
 /// The same for the one value that a location describes.

@@ -39,6 +39,7 @@ constexpr unsigned numMemories = 9;
 enum class Pipe : uint8_t { S, V, M, MTE1, MTE2, MTE3, FIX, All };
 /// The pipes that run ops; `Pipe::All` only names them all in a barrier.
 constexpr unsigned numPipes = 7;
+constexpr unsigned vectorCoresPerCube = 2;
 /// Event ids per ordered pair of pipes.
 constexpr unsigned numEventIds = 8;
 /// The ids of `get_buf` and `rls_buf`.
@@ -61,6 +62,62 @@ struct MemoryInfo {
   int64_t plannableBytes = 0;
   /// What the hardware requires of a tile's address.
   int64_t alignment = blockBytes;
+};
+
+/// The kinds of vector instruction whose costs are known.
+enum class VectorInstruction : uint8_t {
+  Add,
+  Multiply,
+  Logic,
+  Divide,
+  Exp,
+  Log,
+  Sqrt,
+  Rsqrt,
+  Clamp,
+  Scale,
+  AddScalar,
+  Abs,
+  Copy,
+  Convert,
+  Select,
+  Compare,
+  /// Of one repeat to one value.
+  Reduce,
+  Merge,
+  /// Of one row, by indices.
+  Gather,
+  Other,
+};
+
+/// What work costs, in cycles. docs/estimate.md says where each figure is from.
+struct Timing {
+  struct Vector {
+    double perRepeat;
+    /// From the last repeat to the result.
+    int64_t latency;
+  };
+  struct Path {
+    Memory from, to;
+    double bytesPerCycle;
+  };
+
+  double cyclesPerMicrosecond;
+  /// Each has two vector cores beside it.
+  unsigned cubeCores;
+  std::array<Vector, unsigned(VectorInstruction::Other) + 1> vector;
+  int64_t productLatency;
+  ArrayRef<Path> paths;
+  /// On any other path.
+  double otherBytesPerCycle;
+  /// What all cores together can read from global memory, or write to it.
+  double sharedBytesPerCycle;
+  /// From the last byte to or from global memory to the end of the transfer.
+  int64_t globalLatency;
+  /// One access of the scalar pipe to global memory, and to a tile.
+  int64_t scalarGlobalAccess, scalarLocalAccess;
+
+  double getRate(Memory from, Memory to) const;
 };
 
 /// No field has a default, so a row that leaves one out does not compile.
@@ -90,6 +147,7 @@ struct Chip {
   bool loadsColumnsIntoBoxes;
   /// Whether the fixpipe can give 8-bit floats, and bf16 from integers.
   bool hasNarrowFixpipeModes;
+  const Timing &timing;
 
   const MemoryInfo &operator[](Memory memory) const {
     return memories[static_cast<unsigned>(memory)];

@@ -9,6 +9,7 @@ def Saturation : Choice<"sat_mode", SaturationMode, "OFF"> { let key = "satmode"
 
 def TCvtOp : VectorOp<"tcvt", "Converts each element to another type.",
                       "($dst, $src, $tmp, $rmode, $sat_mode)"> {
+  let work = "Convert";
   // With a tmp, A3 wraps these around as C does; without, as its hardware does.
   defvar wraps = "a3 && !sat_mode && ((holds(src, {F16, F32}) && holds(dst, {I16})) || "
                  "(holds(src, {F16}) && holds(dst, {I8})))";
@@ -54,6 +55,7 @@ def TCvtOp : VectorOp<"tcvt", "Converts each element to another type.",
 
 def TQuantOp : VectorOp<"tquant", "Quantises floats to 8-bit integers.",
                         "<$quant_type>($dst, $src, $fp, $tmp)"> {
+  let work = "Multiply, Convert, Convert";
   // A3 scales the source where it lies.
   let operands = [In<"src", Tile, "a3 ? ReadWrite : Read">, In<"fp">, Maybe<In<"offset">>,
                Last<Maybe<Out<"tmp", Tile, "a3 ? Scratch : None">>>, Out<>];
@@ -88,6 +90,7 @@ def TQuantOp : VectorOp<"tquant", "Quantises floats to 8-bit integers.",
 
 def TDequantOp : VectorOp<"tdequant", "Computes (src - offset) * scale, with one of each per row.",
                           "($dst, $src, $scale, $offset)"> {
+  let work = "Convert, AddScalar, Scale";
   let operands = [In<"src">, In<"scale">, In<"offset">, Out<>];
   let apart = ["src", "scale", "offset"];
   let adaptations = [AdaptLike<"offset", "scale">] # OnePitch<"scale", "offset", "Copy">.all;

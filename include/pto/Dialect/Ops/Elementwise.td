@@ -17,10 +17,12 @@ class PreciseUnaryOp<string name, string text, Enum enumeration> : UnaryOp<name,
   let call = !toupper(name) # "<$precisionType>($dst, $src)";
 }
 def TAbsOp : UnaryOp<"tabs", "Takes the absolute value of each element."> {
+  let work = "Abs";
   let a5 = [eI8] # Basic;
   let onSimulator = [OneType<"TABS", ["src"]>];
 }
 def TNegOp : UnaryOp<"tneg", "Negates each element."> {
+  let work = "Scale";
   let a3 = Basic;
   let a5 = Numbers # Longs;
   let familyRules = [SameElement<"dst", ["src"]>, SameValid<"dst", ["src"]>, Unimplemented<Bytes>,
@@ -29,28 +31,33 @@ def TNegOp : UnaryOp<"tneg", "Negates each element."> {
   let walksInOrder = scalarOpWalks;
 }
 def TNotOp : UnaryOp<"tnot", "Inverts the bits of each element."> {
+  let work = "Logic";
   let a3 = Integers;
   let a5 = Integers;
 }
 def TReluOp : UnaryOp<"trelu", "Replaces negative elements by zero."> {
+  let work = "Clamp";
   let a3 = [eI32] # Floats;
   let a5 = a3;
 }
-def TExpOp : PreciseUnaryOp<"texp", "Raises e to each element.", ExpPrecision>;
-def TLogOp : PreciseUnaryOp<"tlog", "Takes natural logarithms.", LogPrecision>;
+def TExpOp : PreciseUnaryOp<"texp", "Raises e to each element.", ExpPrecision> { let work = "Exp"; }
+def TLogOp : PreciseUnaryOp<"tlog", "Takes natural logarithms.", LogPrecision> { let work = "Log"; }
 class OneValidShape<string callee>
     : Overload<callee, "passed(src)->validRows != passed(dst)->validRows || passed(src)->validCols != passed(dst)->validCols",
                "wants one valid shape in the types of src and dst">;
 def TSqrtOp : PreciseUnaryOp<"tsqrt", "Takes square roots.", SqrtPrecision> {
+  let work = "Sqrt";
   let onSimulator = [OneValidShape<"TSQRT">];
 }
 def TRecipOp : PreciseUnaryOp<"trecip", "Takes reciprocals.", RecipPrecision> {
+  let work = "Copy, Divide";
   let apart = ["src"];
   let adaptations = [Adapt<"src", "Copy", "a3 && mayOverlap(dst, src)", "on a3 fills dst before it reads src">,
                      WidePitch<"src">];
   let walksInOrder = scalarOpWalks;
 }
 def TRsqrtOp : PreciseUnaryOp<"trsqrt", "Takes reciprocal square roots.", RsqrtPrecision> {
+  let work = "Rsqrt";
   let operands = [In<"src">, Out<>, TmpOnA3];
   let formerOrder = ["src", "tmp", "dst"];
   let apart = ["src"];
@@ -70,17 +77,19 @@ class BinaryOp<string name, string text> : VectorOp<name, text, "($dst, $src0, $
   let a5 = Numbers # Longs;
 }
 def TAddOp : BinaryOp<"tadd", "Adds two tiles."> {
+  let work = "Add";
   let onSimulator = [OneType<"TADD", ["src0", "src1"]>];
 }
-def TSubOp : BinaryOp<"tsub", "Subtracts one tile from another.">;
+def TSubOp : BinaryOp<"tsub", "Subtracts one tile from another."> { let work = "Add"; }
 def TMulOp : BinaryOp<"tmul", "Multiplies two tiles element by element."> {
+  let work = "Multiply";
   let a5 = Shorts # Words # Longs # AllFloats;
 }
-def TMaxOp : BinaryOp<"tmax", "Takes the greater of two tiles' elements.">;
-def TMinOp : BinaryOp<"tmin", "Takes the lesser of two tiles' elements.">;
+def TMaxOp : BinaryOp<"tmax", "Takes the greater of two tiles' elements."> { let work = "Add"; }
+def TMinOp : BinaryOp<"tmin", "Takes the lesser of two tiles' elements."> { let work = "Add"; }
 let a3 = Integers, a5 = Integers in {
-def TAndOp : BinaryOp<"tand", "Takes the bitwise and of two tiles.">;
-def TOrOp : BinaryOp<"tor", "Takes the bitwise or of two tiles.">;
+def TAndOp : BinaryOp<"tand", "Takes the bitwise and of two tiles."> { let work = "Logic"; }
+def TOrOp : BinaryOp<"tor", "Takes the bitwise or of two tiles."> { let work = "Logic"; }
 }
 let a3 = Integers, a5 = Integers # Longs, ownFlags = [ScalarDetour<>] in {
 def TShlOp : BinaryOp<"tshl", "Shifts each element left by its counterpart.">;
@@ -109,14 +118,16 @@ class PartialOp<string name, string verb>
             "on a3 copies whole rows between windows of one pitch">] #
       ByColumns<["src0", "src1", "dst"], "true">.adaptations;
 }
-def TPartAddOp : PartialOp<"tpartadd", "Adds">;
+def TPartAddOp : PartialOp<"tpartadd", "Adds"> { let work = "Add"; }
 def TPartMulOp : PartialOp<"tpartmul", "Multiplies"> {
+  let work = "Multiply";
   let a5 = Numbers;
 }
-def TPartMaxOp : PartialOp<"tpartmax", "Takes maxima">;
-def TPartMinOp : PartialOp<"tpartmin", "Takes minima">;
+def TPartMaxOp : PartialOp<"tpartmax", "Takes maxima"> { let work = "Add"; }
+def TPartMinOp : PartialOp<"tpartmin", "Takes minima"> { let work = "Add"; }
 
 def TDivOp : BinaryOp<"tdiv", "Divides one tile by another."> {
+  let work = "Divide";
   let attrs = [Precision<DivPrecision>];
   let call = "TDIV<$precisionType>($dst, $src0, $src1)";
   let a3 = Floats;
@@ -124,6 +135,7 @@ def TDivOp : BinaryOp<"tdiv", "Divides one tile by another."> {
   let rules = [LongLimit<"dst">];
 }
 def TFmodOp : BinaryOp<"tfmod", "Takes remainders with the dividend's sign."> {
+  let work = "Divide, Convert, Multiply, Add";
   let attrs = [Precision<FmodPrecision>];
   let apart = ["src0", "src1"];
   let call = "TFMOD<$precisionType>($dst, $src0, $src1)";
@@ -139,12 +151,14 @@ class BinaryScratchOp<string name, string text>
   let familyRules = [Alike<["src0", "src1"]>];
 }
 def TXorOp : BinaryScratchOp<"txor", "Takes the bitwise exclusive or of two tiles."> {
+  let work = "Logic, Logic, Logic, Logic";
   let a3 = Integers;
   let a5 = Integers;
   let rules = [OnA3<[ScratchLikeDst, Warn<[Disjoint<"tmp", ["src0", "src1", "dst"]>]>]>];
   let scratch = "a3 ? scratchLike(dst) : scratchBlock(dst)";
 }
 def TPReluOp : BinaryScratchOp<"tprelu", "Scales negative elements by a tile of slopes."> {
+  let work = "Compare, Multiply, Select";
   let a3 = Floats;
   let a5 = Floats;
   // A3 keeps a bit per element in tmp, and selects through the row after them.
@@ -157,6 +171,7 @@ def TPReluOp : BinaryScratchOp<"tprelu", "Scales negative elements by a tile of 
                 "getUnsigned(op, 8)) : scratchBlock(dst)";
 }
 def TRemOp : BinaryScratchOp<"trem", "Takes remainders with the divisor's sign."> {
+  let work = "Divide, Convert, Multiply, Add";
   let attrs = [Precision<RemPrecision>];
   let call = "TREM<$precisionType>($dst, $src0, $src1, $tmp)";
   // A3 turns integer sources into floats where they lie, and only the dividend back.
@@ -176,6 +191,7 @@ def TRemOp : BinaryScratchOp<"trem", "Takes remainders with the divisor's sign."
 }
 def TPowOp : PowerOp<"tpow", "Raises each element to its counterpart.",
                      [In<"src0">, In<"src1">], ["src0", "src1"]> {
+  let work = "Log, Multiply, Exp";
   let onSimulator = [Overload<"TPOW", "passed(src0)->cols != passed(dst)->cols || passed(src1)->cols != passed(dst)->cols",
                               "would read the sources with the pitch of dst">];
 }
@@ -190,8 +206,8 @@ class TernaryOp<string name, string text, string callee>
   let adaptations = [Adapt<"src2", "Copy", "mayOverlap(dst, src0) && mayOverlap(dst, src1) && mayOverlap(dst, src2)",
                            "takes two calls, of which the second needs a source apart from dst">];
 }
-def TAddCOp : TernaryOp<"taddc", "Computes src0 + src1 + src2.", "TADD">;
-def TSubCOp : TernaryOp<"tsubc", "Computes src0 - src1 + src2.", "TSUB">;
+def TAddCOp : TernaryOp<"taddc", "Computes src0 + src1 + src2.", "TADD"> { let work = "Add, Add"; }
+def TSubCOp : TernaryOp<"tsubc", "Computes src0 - src1 + src2.", "TSUB"> { let work = "Add, Add"; }
 
 class FusedOp<string name, string text, code role = "ReadWrite"> : BinaryOp<name, text> {
   let operands = [In<"src0">, In<"src1">, Out<"dst", Tile, role>];
@@ -202,9 +218,11 @@ class FusedOp<string name, string text, code role = "ReadWrite"> : BinaryOp<name
       "on a5 skips every other vector of tiles that are one run">]);
 }
 def TFusedMulAddOp : FusedOp<"tfusedmuladd", "Computes src0 * dst + src1."> {
+  let work = "Multiply";
   let call = "$&TMADD($dst, $src0, $src1)";
 }
 def TMulAddDstOp : FusedOp<"tmuladddst", "Computes src0 * src1 + dst."> {
+  let work = "Multiply";
   let call = "$&TMULA($dst, $src0, $src1)";
 }
 class RectifiedOp<string name, string text, string callee, code role> : FusedOp<name, text, role> {
@@ -213,9 +231,10 @@ class RectifiedOp<string name, string text, string callee, code role> : FusedOp<
   let call = calls[1].result;
 }
 def TFusedMulAddReluOp
-    : RectifiedOp<"tfusedmuladdrelu", "Computes max(src0 * dst + src1, 0).", "$&TMADD", "ReadWrite">;
+    : RectifiedOp<"tfusedmuladdrelu", "Computes max(src0 * dst + src1, 0).", "$&TMADD", "ReadWrite"> { let work = "Multiply, Clamp"; }
 def TAddReluOp : RectifiedOp<"taddrelu", "Computes max(src0 + src1, 0).", "TADD", "Write"> {
+  let work = "Add, Clamp";
   let a5 = [];
   let onSimulator = [OneType<"TADD", ["src0", "src1"]>];
 }
-def TSubReluOp : RectifiedOp<"tsubrelu", "Computes max(src0 - src1, 0).", "TSUB", "Write">;
+def TSubReluOp : RectifiedOp<"tsubrelu", "Computes max(src0 - src1, 0).", "TSUB", "Write"> { let work = "Add, Clamp"; }

@@ -5,6 +5,7 @@ include "pto/Dialect/Families.td"
 let operands = [In<"src">, Out<>], apart = ["src"], a3 = Numbers, a5 = Numbers # Longs,
     familyRules = [SameElement<"dst", ["src"]>, LaidOut<["dst"], ["ND"]>, LongLimit<"dst">] in {
 def TRowExpandOp : VectorOp<"trowexpand", "Repeats the first element of each row.", "($dst, $src)"> {
+  let work = "Copy";
   let ownFlags = [ScalarDetour<>];
   let rules = [Unboxed<["src"]>, UnlessIdle<[
       NotEmpty<["src", "dst"]>, SameRows<"dst", ["src"]>,
@@ -12,6 +13,7 @@ def TRowExpandOp : VectorOp<"trowexpand", "Repeats the first element of each row
   let sample = ["src: vec, 32x1x$T, blayout=col_major"];
 }
 def TColExpandOp : VectorOp<"tcolexpand", "Repeats the first row.", "($dst, $src)"> {
+  let work = "Copy";
   let rules = [LaidOut<["src"], ["ND"]>, SameCols<"dst", ["src"]>];
   let sample = ["src: vec, 1x64x$T"];
 }
@@ -52,16 +54,18 @@ class RowExpandOp<string name, string verb>
           Where<"dst->validRows > 0", "", [Capacity<"rowBroadcastScratchBytes(dst)", "a block per row">]>]>]>];
   let sample = ["src1: vec, 32x1x$T, blayout=col_major"];
 }
-def TRowExpandAddOp : RowExpandOp<"trowexpandadd", "Adds">;
-def TRowExpandSubOp : RowExpandOp<"trowexpandsub", "Subtracts">;
-def TRowExpandMulOp : RowExpandOp<"trowexpandmul", "Multiplies by">;
-def TRowExpandMaxOp : RowExpandOp<"trowexpandmax", "Takes the maximum with">;
-def TRowExpandMinOp : RowExpandOp<"trowexpandmin", "Takes the minimum with">;
+def TRowExpandAddOp : RowExpandOp<"trowexpandadd", "Adds"> { let work = "Add"; }
+def TRowExpandSubOp : RowExpandOp<"trowexpandsub", "Subtracts"> { let work = "Add"; }
+def TRowExpandMulOp : RowExpandOp<"trowexpandmul", "Multiplies by"> { let work = "Multiply"; }
+def TRowExpandMaxOp : RowExpandOp<"trowexpandmax", "Takes the maximum with"> { let work = "Add"; }
+def TRowExpandMinOp : RowExpandOp<"trowexpandmin", "Takes the minimum with"> { let work = "Add"; }
 def TRowExpandExpDifOp : RowExpandOp<"trowexpandexpdif", "Raises e to the difference from"> {
+  let work = "Add, Exp";
   let a3 = Floats;
   let a5 = Floats;
 }
 def TRowExpandDivOp : RowExpandOp<"trowexpanddiv", "Divides by"> {
+  let work = "Divide";
   let attrs = [Choice<"precisionType", DivPrecision, "default">];
   let call = "TROWEXPANDDIV<$precisionType>($dst, $src0, $src1, $tmp)";
   let a3 = Floats;
@@ -83,16 +87,18 @@ class ColumnExpandOp<string name, string verb>
       "on a3 counts the rows and the pitch of a statically valid tile in 8 bits">];
   let sample = ["src1: vec, 1x64x$T"];
 }
-def TColExpandAddOp : ColumnExpandOp<"tcolexpandadd", "Adds">;
-def TColExpandSubOp : ColumnExpandOp<"tcolexpandsub", "Subtracts">;
-def TColExpandMulOp : ColumnExpandOp<"tcolexpandmul", "Multiplies by">;
-def TColExpandMaxOp : ColumnExpandOp<"tcolexpandmax", "Takes the maximum with">;
-def TColExpandMinOp : ColumnExpandOp<"tcolexpandmin", "Takes the minimum with">;
+def TColExpandAddOp : ColumnExpandOp<"tcolexpandadd", "Adds"> { let work = "Add"; }
+def TColExpandSubOp : ColumnExpandOp<"tcolexpandsub", "Subtracts"> { let work = "Add"; }
+def TColExpandMulOp : ColumnExpandOp<"tcolexpandmul", "Multiplies by"> { let work = "Multiply"; }
+def TColExpandMaxOp : ColumnExpandOp<"tcolexpandmax", "Takes the maximum with"> { let work = "Add"; }
+def TColExpandMinOp : ColumnExpandOp<"tcolexpandmin", "Takes the minimum with"> { let work = "Add"; }
 def TColExpandExpDifOp : ColumnExpandOp<"tcolexpandexpdif", "Raises e to the difference from"> {
+  let work = "Add, Exp";
   let a3 = Floats;
   let a5 = Floats;
 }
 def TColExpandDivOp : ColumnExpandOp<"tcolexpanddiv", "Divides by"> {
+  let work = "Divide";
   let attrs = [Choice<"precisionType", DivPrecision, "default">];
   let call = "TCOLEXPANDDIV<$precisionType>($dst, $src0, $src1)";
   let a3 = Floats;

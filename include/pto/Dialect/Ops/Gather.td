@@ -28,6 +28,8 @@ def TGatherOp : VectorOp<"tgather", "Picks elements by index, by a pattern, or b
   let typed = "src";
   let apart = ["src", "indices"];
   let pipesWhen = [When<"a3 && kValue", "V, S">];
+  let workPerRow = "indices ? Gather : Other";
+  let scalarWork = "Grain::Row";
   let ownFlags = [ScalarDetour<"a3 && kValue">];
   let callWhen = [
       When<"maskPattern", "TGATHER<$dst:type, $src:type, $maskPattern, $axis>($dst, $src)">,
@@ -98,6 +100,7 @@ def TScatterOp : VectorOp<"tscatter", "Spreads elements by index or by a pattern
   let attrs = [Choice<"maskPattern", MaskMode>, Choice<"axis", ScatterAxisMode, "row">];
   let apart = ["src", "indexes"];
   let pipesWhen = [When<"a3 && indexes", "V, S">];
+  let scalarWork = "Grain::Element";
   let adaptations = [Adapt<"dst", "CompactWhole", "stored(dst).hasGaps && (indexes || spread(maskPattern) > 1)",
                            "clears all rows and columns of a window's parent">];
   let ownFlags = [ScalarDetour<>];
@@ -161,6 +164,7 @@ def MGatherOp : PTO_Op<"mgather", "Gathers rows or elements of global memory int
   let pipes = "V";
   let ownFlags = [When<"dst.in(Mat)", "flag(S, MTE2)">, ScalarDetour<"a5">,
                   When<"a3", scalarWithAll # " | flag(MTE2, V) | flag(MTE2, MTE3)">];
+  let scalarWork = [{coalesce == "elem" ? Grain::Element : Grain::Row}];
   let usesSimt = "a5 && dst.in(Vec)";
   let needsStaticValidShapes = comparesRowCounts;
   let call = "MGATHER<$coalesce, $gatherOob>($dst, $mem, $idx, $workspace)";
@@ -204,6 +208,7 @@ def MScatterOp : PTO_Op<"mscatter", "Scatters rows or elements of a tile to glob
   let pipes = "V";
   let ownFlags = [ScalarDetour<"a5">,
                   When<"a3", scalarWithAll # " | flag(MTE3, V) | flag(MTE3, MTE2)">];
+  let scalarWork = [{coalesce == "elem" ? Grain::Element : Grain::Row}];
   let usesSimt = "a5";
   let needsStaticValidShapes = comparesRowCounts;
   let call = "MSCATTER<$coalesce, $scatterAtomicOp, $scatterOob, $scatterConflict>($mem, $src, $idx)";
@@ -238,6 +243,7 @@ def Counts : TypeOf<"VectorType", "vector<4xi16>">;
 def TMrgSortOp : VectorOp<"tmrgsort", "Merges sorted runs of one tile, or two to four tiles.",
                           "<$dst:type, $tmp:type, $srcs:type, $exhausted:always>"
                           "($dst, $executed, $tmp, $srcs)"> {
+  let work = "Merge";
   let operands = [Many<In<"srcs">>, Maybe<Val<"blockLen", Integer>>, Out<>, Tmp,
                Maybe<Out<"executed", Counts, "None">>];
   let attrs = [Switch<"exhausted">];
@@ -271,6 +277,7 @@ def TCIOp : VectorOp<"tci", "Fills a row with consecutive integers.",
   defvar usesScratch = "a3 && !descending";
   let operands = [Val<"start", Integer>, Maybe<In<"tmp", Tile, usesScratch # " ? Scratch : None">>, Out<>];
   let attrs = [Switch<"descending">];
+  let scalarWork = "!tmp || (a3 && descending) ? Grain::Element : Grain::One";
   let pipesWhen = [When<"!tmp || (a3 && descending)", "S">, When<"a3", "S, V">];
   let callWhen = [When<"a3 && descending", "TCI<$dst:type, $dst:element, $descending:int>($dst, $start)">,
                   When<"a3 && tmp", call # ";set_mask_norm();set_vector_mask(-1, -1)">];

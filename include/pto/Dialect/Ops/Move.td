@@ -185,6 +185,7 @@ class CopyOp<string name, string text, string position, string narrowPosition, s
       When<"fp", callee # "_FP<$dst:type, $src:type, $fp:type, $reluPreMode>($dst, $src, $fp" #
                      position # ")">];
   let attrs = [AccToVec, Relu];
+  let work = "Copy";
   let typed = "src";
   let apart = ["src"];
   let pipes = "getMovePipe(src.memory(), dst.memory())";
@@ -377,6 +378,7 @@ def TInsertOp : WindowOp<"tinsert", "Copies a tile into a window of another.", "
 class FillPadOp<string name, string text> : VectorOp<name, text, "($dst, $src)"> {
   let operands = [In<"src">, Out<>];
   let pipesWhen = [When<"dst.in(Mat)", "MTE2">];
+  let work = "Copy";
   let ownFlags = [ScalarDetour<>];
   let adaptations = [
       Adapt<"src", "Copy", "src.in(Vec) && stored(src).hasGaps && (src->rows > 1 || stored(dst).hasGaps)",
@@ -451,11 +453,13 @@ let apart = ["src0", "src1"], a3 = Numbers, a5 = Numbers,
                    OnA5<[RowMajor<["src0", "src1", "dst"]>]>],
     ownFlags = [When<"a3", "bothWays(V, S) | flag(MTE2, S) | flag(S, MTE3)">] in {
 def TConcatOp : VectorOp<"tconcat", "Joins two tiles side by side.", "($dst, $src0, $src1)"> {
+  let work = "Copy";
   let operands = [In<"src0">, In<"src1">, Out<>];
   let rules = [AtLeast<"dst", "dst->cols", "src0->validCols + src1->validCols", "the columns of dst to cover both sources">,
                OnA5<[Limit<"use two tinserts", [Expect<"width(dst) > 2 || (mostRows(dst) - 1) * stored(dst)->cols + mostCols(dst) <= "
                                                        "(width(dst) == 1 ? 256 : 65536)",
                                                        "dst to span at most 256 elements of 8 bits, or 65536 of 16">]>]>];
+  let scalarWork = "Grain::Element";
   // Off a block, the scalar pipe copies the right part, and does not hand back.
   let pipesWhen = [When<"a3 && (stored(src0)->validCols < 0 || stored(src0)->validCols % perBlock(src0) != 0)", "V, S">];
   let sample = ["dst: vec, 32x128x$T"];

@@ -6,6 +6,8 @@ class ReduceOp<string name, string text> : VectorOp<name, text, "($dst, $src, $t
   let operands = [In<"src">, TmpOnA3, Out<>];
   let typed = "src";
   let apart = ["src"];
+  let work = "Add";
+  let workPerRow = !if(!eq(!find(name, "trow"), 0), "Reduce", "");
 }
 
 def IntoColumn : All<[
@@ -49,6 +51,7 @@ def TRowMinOp : RowReduceOp<"trowmin", "Finds the minimum of each row.">;
 }
 }
 def TRowProdOp : RowReduceOp<"trowprod", "Multiplies the elements of each row."> {
+  let work = "Multiply";
   let ownFlags = [ScalarDetour<>];
   let scratch = "scratchBlock(src)";
 }
@@ -94,13 +97,16 @@ class ColumnReduceOp<string name, string text> : VectorOp<name, text, "($dst, $s
 class OneWidth<string callee>
     : Overload<callee, "passed(src)->cols != passed(dst)->cols", "wants as many columns in dst as in src">;
 def TColMaxOp : ColumnReduceOp<"tcolmax", "Finds the maximum of each column."> {
+  let work = "Add";
   let onSimulator = [OneWidth<"TCOLMAX">];
 }
-def TColMinOp : ColumnReduceOp<"tcolmin", "Finds the minimum of each column.">;
+def TColMinOp : ColumnReduceOp<"tcolmin", "Finds the minimum of each column."> { let work = "Add"; }
 def TColProdOp : ColumnReduceOp<"tcolprod", "Multiplies the elements of each column."> {
+  let work = "Multiply";
   let a5 = Shorts # Words # AllFloats;
 }
 def TColSumOp : ColumnReduceOp<"tcolsum", "Sums each column, in turn or as a tree."> {
+  let work = "Add";
   let operands = [In<"src">, Tmp, Out<>];
   let attrs = [Indirect<Switch<"isBinary">>];
   let callWhen = [When<"tmp", "TCOLSUM($dst, $src, $tmp, $isBinary)">];

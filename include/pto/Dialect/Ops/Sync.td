@@ -111,6 +111,9 @@ class SignalOp<string name, string text, string kind> : PTO_Op<name, text> {
 
 // The message holds the mode in bits 4 and 5, and the flag in bits 8 to 11.
 class SendOp<string name, string text, string mode> : SignalOp<name, text, "Signal"> {
+  defvar number = !subst("$ffts_mode", "ffts_mode.value()", mode);
+  code byMode = "Audience(std::clamp<int64_t>(" # number # ", 0, 2))";
+  let audience = byMode;
   let call = "ffts_cross_core_sync($pipe, 1 | " # mode # " << 4 | ($event_id$event_id_dyn & 15) << 8)";
 }
 class ReceiveOp<string name, string text> : SignalOp<name, text, "Await"> {
@@ -122,6 +125,7 @@ def SetCrossBlockOp : SendOp<"set_cross_block", "Signals the other blocks.", "0"
 def WaitCrossBlockOp : ReceiveOp<"wait_cross_block", "Awaits a signal from the other blocks.">;
 def SetIntraBlockOp : SendOp<"set_intra_block", "Signals the other cores of this block.", "2"> {
   let callWhen = [When<"a5", "set_intra_block($pipe, $event_id$event_id_dyn)">];
+  let audience = "a5 ? Audience::OneCore : " # byMode;
   let rules = [IntraBlockId];
 }
 def WaitIntraBlockOp : ReceiveOp<"wait_intra_block", "Awaits a signal from within this block."> {

@@ -23,35 +23,40 @@ class TileScalarOp<string name, string text> : VectorOp<name, text, "($dst, $src
   let a3 = Basic;
   let a5 = Numbers # Longs;
 }
-def TAddSOp : TileScalarOp<"tadds", "Adds a scalar to each element.">;
+def TAddSOp : TileScalarOp<"tadds", "Adds a scalar to each element."> { let work = "AddScalar"; }
 def TSubSOp : TileScalarOp<"tsubs", "Subtracts a scalar from each element."> {
+  let work = "AddScalar";
   let callWhen = [When<!strconcat("a3 && ", hasLongScalar), "$&ptoas_subtract($dst, $src, $scalar)">];
 }
 def TMulSOp : TileScalarOp<"tmuls", "Multiplies each element by a scalar."> {
+  let work = "Scale";
   let rules = [Unimplemented<Bytes>];
 }
-def TMaxSOp : TileScalarOp<"tmaxs", "Raises each element to at least a scalar.">;
-def TMinSOp : TileScalarOp<"tmins", "Lowers each element to at most a scalar.">;
+def TMaxSOp : TileScalarOp<"tmaxs", "Raises each element to at least a scalar."> { let work = "Clamp"; }
+def TMinSOp : TileScalarOp<"tmins", "Lowers each element to at most a scalar."> { let work = "Clamp"; }
 let a3 = Shorts # Words, a5 = Integers # Longs in {
 def TShlSOp : TileScalarOp<"tshls", "Shifts each element left.">;
 def TShrSOp : TileScalarOp<"tshrs", "Shifts each element right.">;
 }
 def TLReluOp : TileScalarOp<"tlrelu", "Scales negative elements by a scalar."> {
+  let work = "Scale";
   let a3 = Floats;
   let a5 = Floats;
 }
 let apart = ["src"], rules = [RowMajor<["src", "dst"]>, OnA3<[Disjoint<"dst", ["src"]>]>] in {
 let a3 = Integers, a5 = Integers, adaptations = [FilledInOneRun<"dst">] in {
-def TAndSOp : TileScalarOp<"tands", "Takes the bitwise and with a scalar.">;
-def TOrSOp : TileScalarOp<"tors", "Takes the bitwise or with a scalar.">;
+def TAndSOp : TileScalarOp<"tands", "Takes the bitwise and with a scalar."> { let work = "Copy, Logic"; }
+def TOrSOp : TileScalarOp<"tors", "Takes the bitwise or with a scalar."> { let work = "Copy, Logic"; }
 }
 def TFmodSOp : TileScalarOp<"tfmods", "Takes remainders with the dividend's sign."> {
+  let work = "Divide, Convert, Multiply, Add";
   let a3 = Floats;
   let a5 = Shorts # Words # Floats;
   let familyRules = [Alike<["src"]>, OnA3<[Unimplemented<[eF16]>]>];
 }
 }
 def TAxpyOp : TileScalarOp<"taxpy", "Adds a multiple of a tile onto dst."> {
+  let work = "Multiply";
   let operands = [In<"src">, Val<"scalar">, Out<"dst", Tile, "ReadWrite">];
   let walksInOrder = "false";
   let a3 = Floats;
@@ -67,6 +72,7 @@ class IfTile<string operand, string model, list<Rule> more = []>
     : Where<operand # ".isTile()", "if it is a tile", [InMemory<[operand], ["Vec"]>, SameElement<model, [operand]>] # more>;
 def TDivSOp : VectorOp<"tdivs", "Divides a tile by a scalar, or a scalar by a tile.",
                        "<$precisionType>($dst, $lhs, $rhs)"> {
+  let work = "Copy, Divide";
   let operands = [In<"lhs", TileOrScalar>, In<"rhs", TileOrScalar>, Out<>];
   let attrs = [Choice<"precisionType", DivPrecision, "default">];
   let walksInOrder = scalarOpWalks;
@@ -76,6 +82,7 @@ def TDivSOp : VectorOp<"tdivs", "Divides a tile by a scalar, or a scalar by a ti
   let adaptations = [Adapt<"rhs", "Copy", isFloatOnA3 # " && mayOverlap(dst, rhs)", "on a3 fills dst before it reads a divisor">,
                      WidePitch<"lhs">, WidePitch<"rhs">] #
                     ByColumns<["lhs", "dst"], "true">.adaptations # ByColumns<["rhs", "dst"], "true">.adaptations;
+  let scalarWork = "Grain::Element";
   // A5 divides these on the scalar pipe, and does not hand back.
   let pipesWhen = [When<"a5 && holds(dst, {I16, U16, I32, U32})", "V, S">];
   let a3 = Basic;
@@ -102,6 +109,7 @@ def TXorSOp : TileScalarScratchOp<"txors", "Takes the bitwise exclusive or with 
   let adaptations = [FilledInOneRun<"dst">, FilledInOneRun<"tmp">];
 }
 def TRemSOp : TileScalarScratchOp<"trems", "Takes remainders with the divisor's sign."> {
+  let work = "Divide, Convert, Multiply, Add";
   let operands = [In<"src", Tile, BorrowedOnA3>, Val<"scalar">, TmpOnA3, Out<>];
   let a3 = [eI32, eF32];
   let a5 = Shorts # Words # Longs # Floats;
@@ -113,19 +121,20 @@ def TRemSOp : TileScalarScratchOp<"trems", "Takes remainders with the divisor's 
   let scratch = "a3 ? scratchTile(dst, 1, mostCols(dst)) : scratchBlock(dst)";
 }
 def TPowSOp : PowerOp<"tpows", "Raises each element to a scalar.",
-                      [In<"src">, Val<"scalar">], ["src"]>;
+                      [In<"src">, Val<"scalar">], ["src"]> { let work = "Log, Multiply, Exp"; }
 
 class ScalarCarryOp<string name, string text, string callee, list<When> more = []>
     : CarryOp<name, text, callee, "scalar", "src1", ["src0", "src1"], more> {
   let operands = [In<"src0">, Val<"scalar">, In<"src1">, Out<>];
 }
-def TAddSCOp : ScalarCarryOp<"taddsc", "Computes src0 + scalar + src1.", "TADDS">;
+def TAddSCOp : ScalarCarryOp<"taddsc", "Computes src0 + scalar + src1.", "TADDS"> { let work = "AddScalar, Add"; }
 def TSubSCOp : ScalarCarryOp<"tsubsc", "Computes src0 - scalar + src1.", "TSUBS", [
     TwoCalls<hasLongScalar # " && mayOverlap(dst, src1)", "TADD($dst, $src1, $src0)",
              "$&ptoas_subtract($dst, $dst, $scalar)">.calls[0],
-    TwoCalls<hasLongScalar, "$&ptoas_subtract($dst, $src0, $scalar)", "TADD($dst, $dst, $src1)">.calls[0]]>;
+    TwoCalls<hasLongScalar, "$&ptoas_subtract($dst, $src0, $scalar)", "TADD($dst, $dst, $src1)">.calls[0]]> { let work = "AddScalar, Add"; }
 
 def TExpandSOp : VectorOp<"texpands", "Fills a tile with a scalar.", "($dst, $scalar)"> {
+  let work = "Copy";
   let operands = [Val<"scalar">, Out<>];
   let pipesWhen = [When<"dst.in(Mat)", "MTE2">];
   let walksInOrder = "true";
@@ -153,6 +162,7 @@ def InvertsOneRun : Adapt<"dst", "Compact", [{a3 && cmpMode == "ne" && stored(ds
 let attrs = [Choice<"cmpMode", CmpMode, "eq">], a5 = Numbers # Longs in {
 def TCmpOp : VectorOp<"tcmp", "Compares two tiles into a bit mask.",
                       "($dst, $src0, $src1, $cmpMode)"> {
+  let work = "Compare";
   let operands = [In<"src0">, In<"src1">, Out<>];
   let typed = "src0";
   let apart = ["src0", "src1"];
@@ -169,6 +179,7 @@ def TCmpOp : VectorOp<"tcmp", "Compares two tiles into a bit mask.",
 }
 def TCmpSOp : VectorOp<"tcmps", "Compares a tile with a scalar into a bit mask.",
                        "($dst, $src, $scalar, $cmpMode)"> {
+  let work = "Compare";
   let operands = [In<"src">, In<"scalar", TileOrScalar>, Out<>];
   let typed = "src";
   let apart = ["src"];
@@ -194,6 +205,7 @@ def form[0] # Op : VectorOp<!tolower(form[0]), "Picks from " # form[1] # " by a 
   let callWhen = !if(isWhole, [When<"!(" # onePitch # ")", "$&TPARTSEL" # parameters>], []);
   let onSimulator = [OneType<"TPARTSEL", ["src0", "src1"]>];
   let operands = [In<"mask">, In<"src0">, In<"src1">, TmpOnA3, Out<>];
+  let work = "Select";
   let rules = [SameElement<"dst", ["src0", "src1"]>, RowMajor<["src0", "src1", "dst"]>,
                Warn<[MaskFits<"mask", "dst">]>, LongLimit<"dst">,
                OnA5<[Holding<"dst", Bytes, [Limit<"work on windows of 256 columns", [
@@ -204,6 +216,7 @@ def form[0] # Op : VectorOp<!tolower(form[0]), "Picks from " # form[1] # " by a 
 }
 def TSelSOp : VectorOp<"tsels", "Picks from a tile or a scalar by a bit mask.",
                        "($dst, $mask, $src, $tmp, $scalar)"> {
+  let work = "Select";
   let operands = [In<"mask">, In<"src">, TmpOnA3, Val<"scalar">, Out<>];
   let ownFlags = [ScalarDetour<>];
   let onScalarPipe = [When<"a3", "tmp">];

@@ -1,0 +1,245 @@
+//===- Explain.cpp - Where the time of a run went -------------------------===//
+//
+// Advice that promises a gain has been tried: the block is run again without
+// the waits that it would remove.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Explain.h"
+
+#include "pto/Analysis/Hazards.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+using namespace mlir::pto::estimate;
+using Wait = KernelEstimate::Wait;
+
+/// Less than this part of the time is not worth advice.
+static constexpr double leastGain = 0.05;
+
+/// How surely two operands have bytes in common: 2 for certainly, 1 for
+/// perhaps.
+static int meet(const Touch &a, const Touch &b) {
+  if (a.memory != b.memory || (!a.writes && !b.writes))
+    return 0;
+  if (a.bytes && b.bytes)
+    return a.bytes->first < b.bytes->second && b.bytes->first < a.bytes->second
+               ? 2
+               : 0;
+  return a.root == b.root ? 2 : int(a.memory != Memory::GM);
+}
+
+static Wait classify(const Program &program, unsigned core,
+                     const Stall &stall) {
+  const Step &step = program.steps[stall.step];
+  bool isCrossing = step.code >= Step::Acquire;
+  Wait wait = {.kind = isCrossing ? Wait::OtherCore : Wait::Order,
+               .track = {core, step.pipe},
+               .cycles = stall.cycles,
+               .count = stall.count,
+               .waiter = isCrossing || stall.waiter < 0 ? int(step.site)
+                                                        : stall.waiter,
+               .awaited = stall.awaited,
+               .tile = "",
+               .isAtEnd = !isCrossing && stall.waiter < 0};
+  if (isCrossing && !program.touches[wait.waiter].empty())
+    wait.tile = program.touches[wait.waiter].front().name;
+  std::pair best(0, false);
+  if (!isCrossing && wait.awaited >= 0)
+    for (const Touch &later : program.touches[wait.waiter])
+      for (const Touch &earlier : program.touches[wait.awaited]) {
+        std::pair rank(meet(earlier, later), earlier.writes && later.reads);
+        if (!rank.first || rank <= best)
+          continue;
+        best = rank;
+        wait.kind = rank.second || later.memory == Memory::GM ? Wait::Data
+                                                              : Wait::Reuse;
+        wait.tile = later.name;
+      }
+  if (step.code == Step::Barrier)
+    wait.kind = Wait::Barrier;
+  return wait;
+}
+
+namespace {
+class Adviser {
+public:
+  Adviser(const Program &program, const Kernel &kernel, Launch launch,
+          KernelEstimate &result)
+      : program(program), kernel(kernel), launch(std::move(launch)),
+        result(result) {
+    this->launch.findsPath = false;
+    this->launch.maxEvents = 0;
+    this->launch.budget /= 4;
+  }
+
+  void adviseOnBarriers();
+  void adviseOnBuffers(const Machine &machine);
+  void adviseOnRest(int64_t meanCycles);
+
+private:
+  /// The part of the time that goes if the `ignored` steps never wait.
+  double tryWithout(const BitVector &ignored);
+
+  const Program &program;
+  const Kernel &kernel;
+  Launch launch;
+  KernelEstimate &result;
+};
+} // namespace
+
+double Adviser::tryWithout(const BitVector &ignored) {
+  launch.ignored = ignored;
+  Machine machine(program, kernel, launch);
+  if (ignored.none() || machine.run())
+    return 0;
+  return 1 - double(machine.getCycles()) / double(result.blockCycles);
+}
+
+void Adviser::adviseOnBarriers() {
+  int64_t stalled = 0;
+  const Wait *worst = nullptr;
+  for (const Wait &wait : result.waits)
+    if (wait.track.pipe == Pipe::All && !wait.isAtEnd) {
+      stalled += wait.cycles;
+      worst = worst ? worst : &wait;
+    }
+  double idle =
+      1 - double(result.getBusiest().cycles) / double(result.blockCycles);
+  if (worst && double(stalled) > double(result.blockCycles) / 2 &&
+      idle > leastGain)
+    result.advice.push_back(
+        llvm::formatv("barriers on all pipes, such as the one before {0}, make "
+                      "the pipes take "
+                      "turns; flags, as --enable-insert-sync places them, "
+                      "could save up to {1:P0}",
+                      result.describe(worst->waiter), idle));
+}
+
+void Adviser::adviseOnBuffers(const Machine &machine) {
+  struct Buffer {
+    /// Its costliest wait, and the steps of all.
+    Wait worst;
+    BitVector steps;
+  };
+  // A step is left out only if none of its waits is for data.
+  BitVector reuse(program.steps.size()), other(program.steps.size());
+  std::map<std::string, Buffer> byTile;
+  for (unsigned core = 0; core < kernel.threads.size(); ++core)
+    for (const Stall &stall : machine.getStalls(core)) {
+      Wait wait = classify(program, core, stall);
+      if (wait.kind != Wait::Reuse) {
+        other[stall.step] = other[stall.step] || wait.kind != Wait::Order;
+        continue;
+      }
+      reuse.set(stall.step);
+      Buffer &buffer =
+          byTile.try_emplace(wait.tile, Buffer{wait, BitVector(reuse.size())})
+              .first->second;
+      buffer.steps.set(stall.step);
+      if (wait.cycles > buffer.worst.cycles)
+        buffer.worst = wait;
+    }
+  double all = tryWithout(reuse.reset(other));
+  if (all < leastGain)
+    return;
+  auto buffers = llvm::to_vector(llvm::make_second_range(byTile));
+  llvm::sort(buffers, [](const Buffer &a, const Buffer &b) {
+    return std::tie(b.worst.cycles, a.worst.tile) <
+           std::tie(a.worst.cycles, b.worst.tile);
+  });
+  auto blame = [&](const Wait &wait) {
+    bool isFixed =
+        llvm::any_of(program.touches[wait.waiter], [&](const Touch &touch) {
+          return touch.name == wait.tile && touch.bytes;
+        });
+    return llvm::formatv(isFixed
+                             ? "the single buffer of {0} makes {1} wait for {2}"
+                             : "the buffers of {0} make {1} wait for {2}",
+                         wait.tile, result.describe(wait.waiter),
+                         result.describe(wait.awaited))
+        .str();
+  };
+  constexpr size_t maxTried = 3, maxNamed = 6;
+  for (Buffer &buffer : MutableArrayRef(buffers).take_front(maxTried))
+    if (double gain = tryWithout(buffer.steps.reset(other));
+        gain >= std::max(leastGain, all - leastGain)) {
+      result.advice.push_back(llvm::formatv(
+          "{0}; one more would save up to {1:P0}", blame(buffer.worst), gain));
+      return;
+    }
+  auto tiles = llvm::map_to_vector(
+      ArrayRef(buffers).take_front(maxNamed),
+      [](const Buffer &buffer) { return buffer.worst.tile; });
+  result.advice.push_back(llvm::formatv(
+      "{0}; one more for each of {1}{2} would save up to {3:P0}",
+      blame(buffers.front().worst), llvm::join(tiles, ", "),
+      buffers.size() > maxNamed
+          ? " and " + llvm::utostr(buffers.size() - maxNamed) + " others"
+          : "",
+      all));
+}
+
+void Adviser::adviseOnRest(int64_t meanCycles) {
+  auto total = double(result.blockCycles);
+  if (meanCycles && double(meanCycles) < total * (1 - 2 * leastGain))
+    result.advice.push_back(
+        llvm::formatv("block {0} takes {1:F1} times as long as the mean; "
+                      "spreading the work evenly "
+                      "would save up to {2:P0}",
+                      result.slowestBlock, total / double(meanCycles),
+                      1 - double(meanCycles) / total));
+  const KernelEstimate::Load &busiest = result.getBusiest();
+  if (double(busiest.cycles) >= total * 0.8) {
+    result.advice.push_back(llvm::formatv("{0} is busy {1:P0} of the time, so "
+                                          "little but less work on it can help",
+                                          result.getName(busiest.track),
+                                          double(busiest.cycles) / total));
+  } else if (result.advice.empty() && !result.shares.empty()) {
+    result.advice.push_back(llvm::formatv(
+        "more buffers would not help; {0} alone is {1:P0} of the critical path",
+        result.describe(result.shares.front().site),
+        double(result.shares.front().cycles) / total));
+  }
+}
+
+void estimate::explain(const Program &program, const Kernel &kernel,
+                       const Launch &launch, Machine &machine,
+                       int64_t meanCycles, KernelEstimate &result) {
+  result.sites = program.sites;
+  result.shares = machine.findShares();
+  result.events = std::move(machine.events);
+  result.flows = std::move(machine.flows);
+  result.isCut = machine.isCut && launch.maxEvents;
+  std::map<std::tuple<unsigned, Pipe, int, int>, size_t> indices;
+  for (unsigned core = 0; core < kernel.threads.size(); ++core)
+    for (const Stall &stall : machine.getStalls(core)) {
+      if (!stall.cycles)
+        continue;
+      Wait wait = classify(program, core, stall);
+      auto [entry, isNew] = indices.try_emplace(
+          {core, wait.track.pipe, wait.waiter, wait.awaited},
+          result.waits.size());
+      if (isNew) {
+        result.waits.push_back(wait);
+        continue;
+      }
+      result.waits[entry->second].cycles += wait.cycles;
+      result.waits[entry->second].count += wait.count;
+    }
+  auto getKey = [](const Wait &wait) {
+    return std::tuple(-wait.cycles, wait.track.core, wait.track.pipe,
+                      wait.waiter, wait.awaited);
+  };
+  llvm::sort(result.waits, [&](const Wait &a, const Wait &b) {
+    return getKey(a) < getKey(b);
+  });
+  if (!result.blockCycles)
+    return;
+  Adviser adviser(program, kernel, launch, result);
+  adviser.adviseOnBarriers();
+  adviser.adviseOnBuffers(machine);
+  adviser.adviseOnRest(meanCycles);
+}
