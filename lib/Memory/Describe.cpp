@@ -35,6 +35,16 @@ std::string pto::getName(const Buffer &buffer) {
   return "(scratch)";
 }
 
+/// Null unless `buffer` is a multi-buffer, or is about to become one.
+static MultiTileBufType getSlots(const Buffer &buffer) {
+  if (!buffer.op->getNumResults() || isa<func::CallOp>(buffer.op))
+    return {};
+  Type type = buffer.op->getResult(0).getType();
+  return buffer.alternatesIn ? MultiTileBufType::get(type.getContext(),
+                                                     cast<TileBufType>(type), 2)
+                             : dyn_cast<MultiTileBufType>(type);
+}
+
 FunctionPlan pto::describeTiles(func::FuncOp function, const Liveness &liveness,
                                 ArrayRef<Buffer> buffers) {
   FunctionPlan plan;
@@ -48,9 +58,15 @@ FunctionPlan pto::describeTiles(func::FuncOp function, const Liveness &liveness,
             ? plan.stepSources.back()
             : source);
   }
-  for (const Buffer &buffer : buffers)
+  for (const Buffer &buffer : buffers) {
     plan.tiles.push_back({getName(buffer), getLine(buffer.op), buffer.memory,
-                          buffer.address, buffer.bytes, buffer.live});
+                          buffer.address, buffer.bytes, buffer.live,
+                          buffer.op->getLoc()});
+    if (MultiTileBufType type = getSlots(buffer)) {
+      plan.tiles.back().slots = type.getCount();
+      plan.tiles.back().slotStride = type.getSlotStride(getChip(function));
+    }
+  }
   return plan;
 }
 

@@ -23,6 +23,11 @@ struct PlannedTile {
   int64_t bytes;
   /// Ordered and disjoint; empty if nothing touches its bytes.
   SmallVector<Span, 1> live;
+  /// That of the op that declares it.
+  LocationAttr loc;
+  /// A doubled tile or a multi-buffer has several, this many bytes apart.
+  unsigned slots = 1;
+  int64_t slotStride = 0;
 };
 
 struct MemoryUse {

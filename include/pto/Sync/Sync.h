@@ -24,12 +24,16 @@ struct SyncRecord {
     SmallVector<unsigned, 2> ids;
     /// How many loop iterations it spans.
     unsigned distance;
-    /// The ops that it keeps in order; null for a barrier before a signal or a
-    /// return.
+    /// The ops whose hazard called for it; null if none did.
     LocationAttr earlier, later;
-    /// The tiles that it protects, if any, and what `--explain-sync` says of
-    /// it.
+    /// What those two share, and what `--explain-sync` says of it.
     std::string subject, explanation;
+    /// The first ops with effects after its set and after its wait; null if
+    /// there is none. A barrier is both.
+    LocationAttr afterSet = {}, afterWait = {};
+    /// The ops that were inserted for it, with those that prime and drain it
+    /// round a loop. Each has a location of its own, which names no place.
+    SmallVector<Location, 2> sites = {};
   };
   /// A fault that verification found.
   struct Finding {
@@ -40,6 +44,7 @@ struct SyncRecord {
   };
   std::vector<Ordering> orderings;
   std::vector<Finding> findings;
+  unsigned numSites = 0;
 };
 
 struct SyncOptions {

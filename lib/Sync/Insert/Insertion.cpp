@@ -28,8 +28,19 @@ public:
   void writeBarriers(Hazards &hazards);
   /// Makes the function wait for its work before it returns.
   LogicalResult writeTails(const FunctionFacts &facts);
+  /// Tells the record between which ops each ordering has come to lie.
+  void recordPlaces(const Hazards &hazards);
 
 private:
+  /// Why an op is inserted.
+  struct Reason {
+    /// Null unless one is wanted.
+    StringAttr comment = {};
+    /// Indices into the record, if there is one. Carried flags may share the
+    /// ops that prime and drain them.
+    SmallVector<unsigned, 1> orderings = {};
+    bool primesOrDrains = false;
+  };
   /// One op to create.
   struct Event {
     enum Kind : uint8_t { Set, Wait, Barrier };
@@ -40,19 +51,20 @@ private:
     unsigned id;
     /// A carried flag that takes several ids in turn.
     const CarriedFlag *rotating;
-    StringAttr note;
+    Reason reason;
   };
 
   SmallVector<Event, 0> listEvents(const Schedule &schedule);
   void moveTo(const Scope &scope, Point point);
   void writeGuards(const Schedule &schedule);
   void writeFlag(const Event &event);
-  void writeBarrier(Pipe pipe, StringAttr note);
+  void writeBarrier(Pipe pipe, const Reason &reason);
+  void annotate(Operation *op, const Reason &reason, Event::Kind kind);
 
   Value getRotatingId(const CarriedFlag &carried);
-  /// Records an ordering, and returns its comment if one is wanted.
-  StringAttr explain(Pipe from, Pipe to, ArrayRef<unsigned> ids,
-                     unsigned distance, Hazard hazard, StringRef purpose = {});
+  /// Records an ordering.
+  Reason explain(Pipe from, Pipe to, ArrayRef<unsigned> ids, unsigned distance,
+                 Hazard hazard, StringRef purpose = {});
 
   Attribute getPipeAttr(Pipe pipe) {
     Attribute &attr = pipeAttrs[unsigned(pipe)];
@@ -74,12 +86,15 @@ private:
   DenseMap<const CarriedFlag *, Value> rotatingIds;
   /// By loop and period.
   DenseMap<std::pair<Operation *, unsigned>, Value> phases;
+  /// The ordering of each recorded set, wait and barrier.
+  DenseMap<Operation *, std::pair<unsigned, Event::Kind>> recorded;
 };
 } // namespace
 
-StringAttr FlagWriter::explain(Pipe from, Pipe to, ArrayRef<unsigned> ids,
-                               unsigned distance, Hazard hazard,
-                               StringRef purpose) {
+FlagWriter::Reason FlagWriter::explain(Pipe from, Pipe to,
+                                       ArrayRef<unsigned> ids,
+                                       unsigned distance, Hazard hazard,
+                                       StringRef purpose) {
   if (!options.explain && !options.record)
     return {};
   std::string subject, text;
@@ -94,7 +109,11 @@ StringAttr FlagWriter::explain(Pipe from, Pipe to, ArrayRef<unsigned> ids,
                   : ", " + std::to_string(distance) + " iterations later";
   }
   text += purpose;
-  if (options.record)
+  Reason reason;
+  if (options.explain)
+    reason.comment = builder.getStringAttr(text);
+  if (options.record) {
+    reason.orderings = {unsigned(options.record->orderings.size())};
     options.record->orderings.push_back(
         {function.getName().str(), from, to, SmallVector<unsigned, 2>(ids),
          distance,
@@ -103,16 +122,46 @@ StringAttr FlagWriter::explain(Pipe from, Pipe to, ArrayRef<unsigned> ids,
          hazard.later ? LocationAttr(hazard.later->op->getLoc())
                       : LocationAttr(),
          subject, text});
-  return options.explain ? builder.getStringAttr(text) : StringAttr();
+  }
+  return reason;
 }
 
-static void annotate(Operation *op, StringAttr note) {
-  if (note)
-    op->setDiscardableAttr(noteAttrName, note);
+void FlagWriter::annotate(Operation *op, const Reason &reason,
+                          Event::Kind kind) {
+  if (reason.comment)
+    op->setDiscardableAttr(noteAttrName, reason.comment);
+  if (reason.orderings.empty())
+    return;
+  op->setLoc(OpaqueLoc::get(options.record->numSites++,
+                            TypeID::get<SyncRecord>(), location));
+  for (unsigned index : reason.orderings)
+    options.record->orderings[index].sites.push_back(op->getLoc());
+  if (!reason.primesOrDrains)
+    recorded[op] = {reason.orderings.front(), kind};
 }
 
-void FlagWriter::writeBarrier(Pipe pipe, StringAttr note) {
-  annotate(BarrierOp::create(builder, location, getPipeAttr(pipe)), note);
+void FlagWriter::recordPlaces(const Hazards &hazards) {
+  if (recorded.empty())
+    return;
+  SmallVector<LocationAttr *> pending;
+  function.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (auto found = recorded.find(op); found != recorded.end()) {
+      auto [index, kind] = found->second;
+      SyncRecord::Ordering &ordering = options.record->orderings[index];
+      if (kind != Event::Wait)
+        pending.push_back(&ordering.afterSet);
+      if (kind != Event::Set)
+        pending.push_back(&ordering.afterWait);
+    } else if (hazards.getEffects(op) && getTextPosition(op->getLoc()).line) {
+      while (!pending.empty())
+        *pending.pop_back_val() = op->getLoc();
+    }
+  });
+}
+
+void FlagWriter::writeBarrier(Pipe pipe, const Reason &reason) {
+  annotate(BarrierOp::create(builder, location, getPipeAttr(pipe)), reason,
+           Event::Barrier);
 }
 
 /// The id for this iteration, computed at the top of the loop.
@@ -167,7 +216,7 @@ void FlagWriter::writeFlag(const Event &event) {
              ? SetFlagOp::create(builder, location, from, to, id).getOperation()
              : WaitFlagOp::create(builder, location, from, to, id);
   }
-  annotate(op, event.note);
+  annotate(op, event.reason, event.kind);
 }
 
 SmallVector<FlagWriter::Event, 0>
@@ -175,37 +224,54 @@ FlagWriter::listEvents(const Schedule &schedule) {
   SmallVector<Event, 0> events;
   events.reserve(2 * (schedule.flags.size() + schedule.carriedFlags.size()) +
                  schedule.barriers.size());
+  SmallVector<Reason, 0> carriedReasons;
+  DenseMap<const Flag *, SmallVector<unsigned, 1>> primed;
+  auto getIds = [](const CarriedFlag &carried) {
+    return llvm::map_to_vector<maxDistance>(
+        ArrayRef(carried.lanes).take_front(carried.distance),
+        [](const Flag *lane) { return lane->id; });
+  };
+  for (const CarriedFlag &carried : schedule.carriedFlags) {
+    Reason &reason = carriedReasons.emplace_back();
+    if (carried.lanes.empty())
+      continue;
+    reason = explain(carried.from, carried.to, getIds(carried),
+                     carried.distance, carried.hazard);
+    if (options.record)
+      for (const Flag *lane :
+           ArrayRef(carried.lanes).take_front(carried.distance))
+        primed[lane].append(reason.orderings);
+  }
   for (const Flag &flag : schedule.flags) {
     if (flag.dropped)
       continue;
-    StringAttr set, wait;
+    Reason set = {{}, primed.lookup(&flag), /*primesOrDrains=*/true},
+           wait = set;
     if (!flag.nest) {
       set = wait = explain(flag.from, flag.to, flag.id, 0, flag.hazard);
     } else if (options.explain) {
       std::string name = describe(*flag.hazard.earlier, *flag.hazard.later, "");
-      set = builder.getStringAttr(name + ": lets the first " +
-                                  describe(flag.hazard.later->op) + " start");
-      wait = builder.getStringAttr(name + ": awaits the last " +
-                                   describe(flag.hazard.earlier->op));
+      set.comment =
+          builder.getStringAttr(name + ": lets the first " +
+                                describe(flag.hazard.later->op) + " start");
+      wait.comment = builder.getStringAttr(name + ": awaits the last " +
+                                           describe(flag.hazard.earlier->op));
     }
     events.push_back({flag.scope, flag.set, Event::Set, flag.from, flag.to,
                       flag.id, nullptr, set});
     events.push_back({flag.scope, flag.wait, Event::Wait, flag.from, flag.to,
                       flag.id, nullptr, wait});
   }
-  for (const CarriedFlag &carried : schedule.carriedFlags) {
+  for (auto [carried, reason] :
+       llvm::zip(schedule.carriedFlags, carriedReasons)) {
     if (carried.lanes.empty())
       continue;
-    auto ids = llvm::map_to_vector<maxDistance>(
-        ArrayRef(carried.lanes).take_front(carried.distance),
-        [](const Flag *lane) { return lane->id; });
-    StringAttr note = explain(carried.from, carried.to, ids, carried.distance,
-                              carried.hazard);
+    unsigned id = carried.lanes[0]->id;
     const CarriedFlag *rotating = carried.distance > 1 ? &carried : nullptr;
     events.push_back({carried.scope, carried.wait, Event::Wait, carried.from,
-                      carried.to, ids[0], rotating, note});
+                      carried.to, id, rotating, reason});
     events.push_back({carried.scope, carried.set, Event::Set, carried.from,
-                      carried.to, ids[0], rotating, note});
+                      carried.to, id, rotating, reason});
   }
   // A full barrier makes the others of its gap needless.
   DenseMap<std::pair<Scope *, unsigned>, const Barrier *> full;
@@ -296,7 +362,7 @@ void FlagWriter::write(const Schedule &schedule, std::optional<Core> core) {
       }
     }
     if (event.kind == Event::Barrier)
-      writeBarrier(event.from, event.note);
+      writeBarrier(event.from, event.reason);
     else
       writeFlag(event);
   }
@@ -327,11 +393,11 @@ void FlagWriter::writeBarriers(Hazards &hazards) {
       return;
     builder.setInsertionPoint(op);
     if (!followsFullBarrier(op))
-      writeBarrier(
-          Pipe::All,
-          options.explain
-              ? builder.getStringAttr("all earlier work before " + describe(op))
-              : StringAttr());
+      writeBarrier(Pipe::All,
+                   options.explain || options.record
+                       ? explain(Pipe::All, Pipe::All, {}, 0, {},
+                                 "all earlier work before " + describe(op))
+                       : Reason());
     builder.setInsertionPointAfter(op);
     if (effects->isOpaque)
       writeBarrier(Pipe::All, explain(Pipe::All, Pipe::All, {}, 0, {},
@@ -370,10 +436,10 @@ LogicalResult FlagWriter::writeTails(const FunctionFacts &facts) {
     for (Pipe pipe : {Pipe::MTE3, Pipe::FIX}) {
       if (pipe == Pipe::FIX && !facts.pipes.contains(pipe))
         continue;
-      StringAttr note =
+      Reason reason =
           explain(pipe, Pipe::S, {0}, 0, {}, "all stores before the return");
       for (Event::Kind kind : {Event::Set, Event::Wait})
-        writeFlag({nullptr, {}, kind, pipe, Pipe::S, 0, nullptr, note});
+        writeFlag({nullptr, {}, kind, pipe, Pipe::S, 0, nullptr, reason});
     }
   }
   return success();
@@ -422,6 +488,7 @@ LogicalResult pto::insertSync(ModuleOp module, const SyncOptions &options) {
       }
       if (failed(writer.writeTails(*facts)))
         return failure();
+      writer.recordPlaces(hazards);
     }
     if (facts->isCalled)
       busyIds[facts->function] = used;
@@ -436,6 +503,7 @@ LogicalResult pto::insertBarriers(ModuleOp module, const SyncOptions &options) {
     writer.writeBarriers(hazards);
     if (failed(writer.writeTails(*facts)))
       return failure();
+    writer.recordPlaces(hazards);
   }
   return success();
 }

@@ -5,6 +5,7 @@
 
 #include "pto/Dialect/PipeOps.h"
 #include "pto/Dialect/SyncInfo.h"
+#include "pto/Transforms/Reservations.h"
 
 namespace mlir::pto {
 
@@ -26,9 +27,6 @@ struct FifoEnd {
   /// Its pushes, pops and so on.
   SmallVector<Instruction> getTransfers() const;
 };
-
-/// The `reserve_buffer` that `address` names, itself or by import; else null.
-ReserveBufferOp findReservation(Value address, SymbolTableCollection &symbols);
 
 /// Matches the two ends of each pipe, checks them against each other, and sets
 /// their `flag_base` and `nosplit`.
