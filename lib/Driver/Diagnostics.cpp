@@ -62,6 +62,10 @@ void DiagnosticPrinter::printAt(const char *at, DiagnosticSeverity severity,
                                 StringRef message) {
   const llvm::MemoryBuffer *input =
       sources.getMemoryBuffer(sources.getMainFileID());
+  if (listener)
+    listener(severity,
+             at ? sources.FindLineNumber(SMLoc::getFromPointer(at)) : 0,
+             message);
   printInert(os, input->getBufferIdentifier());
   if (at) {
     auto [line, column] = sources.getLineAndColumn(SMLoc::getFromPointer(at));

@@ -17,6 +17,7 @@
 #include "pto/Naming/Origins.h"
 #include "pto/Report/Report.h"
 #include "pto/Transforms/Transforms.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/thread.h"
@@ -74,6 +75,8 @@ LogicalResult Compilation::run(ModuleOp module, llvm::MemoryBufferRef input,
   context->loadDialect<arith::ArithDialect>();
   llvm::SaveAndRestore leaveRulesToStage(
       context->getOrLoadDialect<PTODialect>()->verifiesRules, false);
+  if (options.report)
+    report.addOrigins(module, /*readsFiles=*/options.sourceComments);
   legaliseScalars(module);
   if (failed(verify(module)))
     return failure();
@@ -178,6 +181,16 @@ LogicalResult pto::translate(llvm::MemoryBufferRef input, MLIRContext &context,
       llvm::MemoryBuffer::getMemBuffer(text, input.getBufferIdentifier()),
       SMLoc());
   DiagnosticPrinter printer(sources, diagnostics);
+  // Until the stages run, only the printer knows what went wrong.
+  Report early;
+  if (options.report)
+    printer.listener = std::bind_front(&Report::addMessage, &early);
+  outputs = {};
+  llvm::scope_exit reportAnyway([&] {
+    if (options.report && outputs.report.empty())
+      outputs.report = std::move(early).render(input.getBufferIdentifier(),
+                                               text, "", {}, {}, {});
+  });
   FailureOr<size_t> stack = checkInput(text, printer);
   if (failed(stack))
     return failure();

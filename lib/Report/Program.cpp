@@ -1,12 +1,16 @@
 //===- Program.cpp - The ops, loops and branches that a report shows ------===//
 
+#include "Json.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "pto/Analysis/CallGraph.h"
 #include "pto/Dialect/Attributes.h"
+#include "pto/Dialect/Handles.h"
 #include "pto/Dialect/SyncInfo.h"
+#include "pto/Naming/Hints.h"
 #include "pto/Report/Report.h"
-#include "llvm/Support/FormatVariadic.h"
+#include "pto/Transforms/Reservations.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -16,13 +20,87 @@ namespace {
 /// Lists the ops of a function in order, and its regions as ranges of them.
 struct OpList {
   void addOp(Operation *op);
+  void addValue(Value value);
   void addRegions(Operation *op, unsigned depth);
 
+  json::Array findTiles(Value handle);
+  json::Array listAccesses(const Instruction &op);
+  json::Value describeFifo(const Instruction &op);
+
   const Chip &chip;
-  json::Object &origins;
-  json::Array ops = {}, regions = {};
+  Handles &handles;
+  SymbolTableCollection &symbols;
+  DenseMap<Location, unsigned> &tileIds;
+  json::Array ops = {}, values = {}, regions = {};
 };
 } // namespace
+
+/// The ids of the tiles whose bytes `handle` may name, through views and merges
+/// within its function.
+json::Array OpList::findTiles(Value handle) {
+  json::Array ids;
+  llvm::SmallSetVector<Value, 4> roots;
+  auto add = [&](Value value) {
+    if (isa<TileBufType>(value.getType()))
+      roots.insert(handles.getPlacement(value).root);
+    else if (isa<MultiTileBufType>(value.getType()))
+      roots.insert(value);
+  };
+  add(handle);
+  for (size_t next = 0; next < roots.size(); ++next) {
+    Value root = roots[next];
+    bool isParameter = isa<BlockArgument>(root) &&
+                       root.getParentBlock()->isEntryBlock() &&
+                       isa<func::FuncOp>(root.getParentBlock()->getParentOp());
+    SmallVector<Value> sources;
+    if (!isParameter && !root.getDefiningOp<func::CallOp>())
+      sources = handles.getSources(root);
+    llvm::for_each(sources, add);
+    if (sources.empty())
+      ids.push_back(
+          tileIds.try_emplace(root.getLoc(), tileIds.size()).first->second);
+  }
+  return ids;
+}
+
+/// Pairs of a tile's id and whether `op` writes it.
+json::Array OpList::listAccesses(const Instruction &op) {
+  json::Array accesses;
+  for (unsigned index = 0; index < op.numOperands(); ++index) {
+    bool isWritten = writes(op.role(index));
+    if (isWritten || reads(op.role(index)))
+      for (Value handle : op.operand(index).values())
+        for (const json::Value &id : findTiles(handle))
+          accesses.push_back(json::Array{id, isWritten});
+  }
+  return accesses;
+}
+
+/// The two ends of a cross-core pipe have one `pipe`, and differ in `end`.
+json::Value OpList::describeFifo(const Instruction &op) {
+  Value fifo = op.operand("pipe").value();
+  std::optional<FifoInfo> info = FifoInfo::get(fifo, chip);
+  if (!info)
+    return nullptr;
+  json::Value pipe = {nullptr, info->firstFlag, info->directions};
+  for (Value address : llvm::reverse(fifo.getDefiningOp()->getOperands()))
+    if (ReserveBufferOp buffer = findReservation(address, symbols))
+      pipe = toPosition(buffer.getLoc());
+  return json::Object{{"pushes", op.sync() == SyncKind::Push},
+                      {"pipe", std::move(pipe)},
+                      {"end", toPosition(fifo.getLoc())}};
+}
+
+void OpList::addValue(Value value) {
+  json::Array tiles = findTiles(value);
+  if (getSpelling(value).empty() && tiles.empty())
+    return;
+  values.push_back(json::Object{{"ssa", toText(getSpelling(value))},
+                                {"line", getTextPosition(value.getLoc()).line},
+                                {"name", toText(getSourceName(value))},
+                                {"hint", toText(getNameHint(value))},
+                                {"tileIds", std::move(tiles)}});
+}
 
 void OpList::addOp(Operation *op) {
   Instruction instruction(op, chip);
@@ -45,9 +123,11 @@ void OpList::addOp(Operation *op) {
   }
   if (pipes.empty())
     return;
-  TextPosition position = getTextPosition(op->getLoc());
+  if (kind == SyncKind::Push || kind == SyncKind::Pop)
+    entry["fifo"] = describeFifo(instruction);
+  entry["accesses"] = instruction ? listAccesses(instruction) : json::Array();
   entry["name"] = op->getName().stripDialect();
-  entry["at"] = {position.line, position.column};
+  entry["at"] = toPosition(op->getLoc());
   entry["pipes"] =
       json::Array(llvm::map_range(pipes, [](Pipe pipe) { return int(pipe); }));
   ops.push_back(std::move(entry));
@@ -64,15 +144,13 @@ static std::string getLabel(Region &region) {
 
 void OpList::addRegions(Operation *op, unsigned depth) {
   unsigned line = getTextPosition(op->getLoc()).line;
-  if (FileLineColLoc from = getFrontendPosition(op->getLoc()))
-    origins.try_emplace(
-        std::to_string(line),
-        json::fixUTF8(llvm::formatv("{0}:{1}:{2}",
-                                    from.getFilename().getValue(),
-                                    from.getLine(), from.getColumn())
-                          .str()));
+  for (Value result : op->getResults())
+    addValue(result);
   for (Region &region : op->getRegions()) {
     size_t begin = ops.size();
+    for (Block &block : region)
+      for (Value argument : block.getArguments())
+        addValue(argument);
     for (Operation &inner : region.getOps()) {
       addOp(&inner);
       addRegions(&inner, depth + 1);
@@ -90,15 +168,18 @@ void OpList::addRegions(Operation *op, unsigned depth) {
 void Report::addProgram(ModuleOp module) {
   const Chip &target = getChip(module);
   chip = target.name;
+  Handles handles(target);
+  SymbolTableCollection symbols;
   for (auto function : getCalleesFirst(module)) {
     if (function.isExternal())
       continue;
-    OpList list{target, origins};
+    OpList list{target, handles, symbols, tileIds};
     list.addRegions(function, 0);
     functions.push_back(
-        json::Object{{"name", function.getName().str()},
+        json::Object{{"name", toText(function.getName())},
                      {"line", getTextPosition(function.getLoc()).line},
                      {"ops", std::move(list.ops)},
+                     {"values", std::move(list.values)},
                      {"regions", std::move(list.regions)}});
   }
 }

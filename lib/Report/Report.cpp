@@ -2,6 +2,8 @@
 
 #include "pto/Report/Report.h"
 
+#include "Json.h"
+
 #include "pto/Dialect/Attributes.h"
 
 using namespace mlir;
@@ -13,44 +15,34 @@ static constexpr llvm::StringLiteral page =
 #include "Page.inc"
     ;
 
-/// JSON holds valid UTF-8 alone.
-static std::string toText(StringRef text) {
-  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
-}
-
-template <typename Range, typename Function>
-static json::Array toArray(Range &&range, Function convert) {
-  json::Array array;
-  for (const auto &element : range)
-    array.push_back(convert(element));
-  return array;
-}
-
-static json::Value toPosition(LocationAttr loc) {
-  if (!loc)
-    return nullptr;
-  TextPosition position = getTextPosition(loc);
-  return {position.line, position.column};
-}
-
-static json::Value toJSON(const Diagnostic &diagnostic) {
-  return json::Object{
-      {"error", diagnostic.getSeverity() == DiagnosticSeverity::Error},
-      {"line", getTextPosition(diagnostic.getLocation()).line},
-      {"text", toText(diagnostic.str())},
-      {"notes", toArray(diagnostic.getNotes(), toJSON)}};
+void Report::addMessage(DiagnosticSeverity severity, unsigned line,
+                        StringRef text) {
+  json::Object message{{"line", line}, {"text", toText(text)}};
+  if (severity == DiagnosticSeverity::Note && !diagnostics.empty())
+    return diagnostics.back().getAsObject()->getArray("notes")->push_back(
+        std::move(message));
+  message["kind"] = severity == DiagnosticSeverity::Error     ? "error"
+                    : severity == DiagnosticSeverity::Warning ? "warning"
+                                                              : "remark";
+  message["notes"] = json::Array();
+  diagnostics.push_back(std::move(message));
 }
 
 void Report::addDiagnostic(const Diagnostic &diagnostic) {
-  diagnostics.push_back(::toJSON(diagnostic));
+  addMessage(diagnostic.getSeverity(),
+             getTextPosition(diagnostic.getLocation()).line, diagnostic.str());
+  for (const Diagnostic &note : diagnostic.getNotes())
+    addDiagnostic(note);
 }
 
 static json::Object describe(const PlannedTile &tile) {
-  return json::Object{{"name", tile.name},
+  return json::Object{{"name", toText(tile.name)},
                       {"line", tile.line},
                       {"memory", enums::MemoryMode[tile.memory].spelling},
                       {"address", tile.address},
                       {"bytes", tile.bytes},
+                      {"slots", tile.slots},
+                      {"slotStride", tile.slotStride},
                       {"live", toArray(tile.live, [](Span span) {
                          return json::Array{span.begin, span.end};
                        })}};
@@ -65,13 +57,15 @@ static json::Object describe(const MemoryUse &use) {
 }
 
 static json::Object describe(const SyncRecord::Ordering &ordering) {
-  return json::Object{{"function", ordering.function},
+  return json::Object{{"function", toText(ordering.function)},
                       {"from", int(ordering.from)},
                       {"to", int(ordering.to)},
                       {"ids", json::Array(ordering.ids)},
                       {"distance", ordering.distance},
                       {"earlier", toPosition(ordering.earlier)},
                       {"later", toPosition(ordering.later)},
+                      {"afterSet", toPosition(ordering.afterSet)},
+                      {"afterWait", toPosition(ordering.afterWait)},
                       {"subject", toText(ordering.subject)},
                       {"text", toText(ordering.explanation)}};
 }
@@ -100,10 +94,28 @@ std::string Report::render(StringRef inputName, StringRef source,
     return toArray(range,
                    [](const auto &element) { return describe(element); });
   };
+  auto describeWithId = [&](const auto &declared) {
+    json::Object entry = describe(declared);
+    if (auto id = tileIds.find(Location(declared.loc)); id != tileIds.end())
+      entry["tileId"] = id->second;
+    return entry;
+  };
+  DenseMap<Location, SmallVector<unsigned, 1>> siteLines;
+  for (const SourceMap::Line &line : map.lines)
+    if (isa<OpaqueLoc>(line.loc))
+      siteLines[line.loc].push_back(line.line);
+  auto describeOrdering = [&](const SyncRecord::Ordering &ordering) {
+    json::Array lines;
+    for (Location site : ordering.sites)
+      llvm::copy(siteLines.lookup(site), std::back_inserter(lines));
+    json::Object entry = describe(ordering);
+    entry["cppLines"] = std::move(lines);
+    return entry;
+  };
   auto describePlan = [&](const FunctionPlan &function) {
-    return json::Object{{"function", function.name},
+    return json::Object{{"function", toText(function.name)},
                         {"stepLines", function.stepLines},
-                        {"tiles", describeAll(function.tiles)},
+                        {"tiles", toArray(function.tiles, describeWithId)},
                         {"memories", describeAll(function.memories)}};
   };
   json::Array pipes;
@@ -118,11 +130,12 @@ std::string Report::render(StringRef inputName, StringRef source,
   data["pipes"] = std::move(pipes);
   data["functions"] = std::move(functions);
   data["origins"] = std::move(origins);
+  data["files"] = std::move(files);
   data["diagnostics"] = std::move(diagnostics);
   data["lines"] = describeAll(map.lines);
-  data["names"] = describeAll(map.identifiers);
+  data["names"] = toArray(map.identifiers, describeWithId);
   data["plans"] = toArray(plan, describePlan);
-  data["orderings"] = describeAll(sync.orderings);
+  data["orderings"] = toArray(sync.orderings, describeOrdering);
   data["findings"] = describeAll(sync.findings);
   std::string text;
   llvm::raw_string_ostream(text) << json::Value(std::move(data));

@@ -24,6 +24,8 @@ public:
 
   /// Whether messages come from the parser, whose locations know no front end.
   bool isParsing = false;
+  /// If set, it hears each message as it is printed. Line 0 is no line.
+  std::function<void(DiagnosticSeverity, unsigned line, StringRef)> listener;
 
 private:
   void printWithNotes(const Diagnostic &diagnostic);

@@ -1,7 +1,7 @@
 //===- Report.h - Draws a translation as one HTML page ----------*- C++ -*-===//
 //
-// The page is lib/Report/page.html with its style, its scripts and the data
-// below as JSON. docs/report.md describes it.
+// The page is lib/Report/page/page.html with its style, its scripts and the
+// data below as JSON. docs/report.md describes it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,11 +18,17 @@ namespace mlir::pto {
 /// What the page shows that no other stage records.
 class Report {
 public:
-  /// Notes the ops, loops and branches of each function, before any flag is
-  /// inserted.
+  /// Notes where the front end made each op, before any stage drops one. Only
+  /// if `readsFiles` does the page hold the files that are named there.
+  void addOrigins(ModuleOp module, bool readsFiles);
+
+  /// Notes the ops, values, loops and branches of each function, before any
+  /// flag is inserted.
   void addProgram(ModuleOp module);
 
   void addDiagnostic(const Diagnostic &diagnostic);
+  /// A note belongs to the message before it.
+  void addMessage(DiagnosticSeverity severity, unsigned line, StringRef text);
 
   /// The page. After a failure, later inputs are empty or partial.
   std::string render(StringRef inputName, StringRef source, StringRef code,
@@ -31,9 +37,9 @@ public:
 
 private:
   StringRef chip;
-  llvm::json::Array functions, diagnostics;
-  /// The front end's position for each line of the source.
-  llvm::json::Object origins;
+  llvm::json::Array functions, diagnostics, origins, files;
+  /// The page knows a tile by a number for the location that declares it.
+  DenseMap<Location, unsigned> tileIds;
 };
 
 } // namespace mlir::pto

@@ -24,9 +24,8 @@ function clip(text, width) {
 }
 
 class Chart {
-  /** `select` receives the op, tile, arrow or line that is clicked. */
-  constructor(select) {
-    Object.assign(this, { element: byId("chart"), gutter: byId("gutter"), plot: byId("plot"), chosen: [] });
+  constructor() {
+    Object.assign(this, { element: byId("chart"), gutter: byId("gutter"), plot: byId("plot"), captions: [] });
     this.plot.addEventListener("click", ({ target }) => target.selection && select(target.selection));
     this.element.addEventListener("scroll", () => this.moveCaptions());
   }
@@ -41,7 +40,8 @@ class Chart {
     return (this.element.clientWidth - gutterWidth - 2 * margin - 16) / (owner.ops.length || 1);
   }
 
-  show(owner, columnWidth) {
+  /** Afterwards `shapes` has the elements of each op, tile and arrow. */
+  draw(owner, columnWidth) {
     Object.assign(this, { owner, columnWidth, y: 6, shapes: new Map(), captions: [] });
     this.gutter.replaceChildren();
     this.plot.replaceChildren();
@@ -52,7 +52,7 @@ class Chart {
     draw(head, "path", "", { d: "M0 0L8 4L0 8z" });
     this.cursor = draw(this.plot, "rect", "cursor", {});
     // What went wrong comes first.
-    const { true: full = [], false: others = [] } = Object.groupBy(owner.memories, (each) => each.overflows);
+    const { true: full = [], false: others = [] } = Object.groupBy(owner.memories, (each) => each.excess > 0);
     full.forEach((memory) => this.drawMemory(memory));
     this.drawPipes();
     others.forEach((memory) => this.drawMemory(memory));
@@ -109,7 +109,8 @@ class Chart {
       draw(this.gutter, "text", "heading", { x: 12, y, "data-pipe": name }, name);
       draw(this.plot, "line", "rule", { x1: 0, x2: this.x(ops.length), y1: y, y2: y });
     }
-    const captions = arrows.map((arrow) => this.drawArrow(arrow, middleOf, top, bottom));
+    // A barrier that the input holds has a box instead.
+    const captions = arrows.filter((arrow) => !arrow.sites?.[0].barrier).map((arrow) => this.drawArrow(arrow, middleOf, top, bottom));
     const gap = Math.min(6, this.columnWidth / 8);
     for (const op of ops) {
       for (const pipe of op.pipes) {
@@ -117,7 +118,7 @@ class Chart {
         const [x, y, width] = [this.x(op.column) + gap, middleOf(pipe), this.columnWidth - 2 * gap];
         const className = `box${op.flag || op.barrier ? " manual" : ""}${op.fault ? " fault" : ""}`;
         const box = draw(this.plot, "rect", className, { x, y: y - height / 2, width, height, rx: 3, "data-pipe": data.pipes[pipe] });
-        this.bind(box, { line: op.at[0], op }, `${op.name}, line ${op.at[0]}`);
+        this.bind(box, { op }, describeOp(op));
         this.register(op, box);
         const name = clip(op.flag ? `${op.flag.sets ? "set" : "wait"} ${op.flag.id}` : op.name, width);
         if (name) draw(this.plot, "text", "middle", { x: x + width / 2, y }, name);
@@ -136,11 +137,10 @@ class Chart {
   /** Returns where its caption would go. */
   drawArrow(arrow, middleOf, top, bottom) {
     const { earlier, later, from, to, fault } = arrow;
-    const isBarrier = !fault && !arrow.ids.length;
     const isCarried = arrow.distance > 0 || earlier?.column >= later?.column;
     let d, caption;
-    if (isBarrier) {
-      const x = this.x(later?.column ?? this.owner.ops.length) + (later ? 0 : 4);
+    if (isBarrier(arrow)) {
+      const x = this.x(arrow.wait) + (arrow.wait < this.owner.ops.length ? 0 : 4);
       d = to === allPipes ? `M${x} ${top + 4}V${bottom - 4}` : `M${x} ${middleOf(to) - 7}v14`;
     } else if (earlier && later) {
       const side = middleOf(to) > middleOf(from) ? 1 : -1;
@@ -151,12 +151,12 @@ class Chart {
       const turn = Math.sign(x2 - x1) * Math.min(4, Math.abs(x2 - x1) / 2);
       const [rise, fall] = [Math.sign(level - y1) * 4, Math.sign(y2 - level) * 4];
       d = `M${x1} ${y1}V${level - rise}q0 ${rise} ${turn} ${rise}H${x2 - turn}q${turn} 0 ${turn} ${fall}V${y2}`;
-      const subject = fault ? "race" : arrow.subject ?? "";
+      const subject = fault ? "race" : unique(findProtected(arrow).map((tile) => tile.label.replace("%", ""))).join(", ") || (arrow.subject ?? "");
       caption = { x: x2 + 5, y: y2 + (from === to ? side : -side) * 6, fault, text: clip(subject, Math.min(170, 2 * this.columnWidth)) };
     } else {
       return;
     }
-    const className = `arrow${isBarrier ? " barrier" : isCarried ? " carried" : ""}${fault ? " fault" : ""}`;
+    const className = `arrow${isBarrier(arrow) ? " barrier" : isCarried ? " carried" : ""}${fault ? " fault" : ""}`;
     this.register(arrow, draw(this.plot, "path", className, { d }));
     this.bind(draw(this.plot, "path", "reach", { d }), { arrow }, describeArrow(arrow));
     return caption;
@@ -167,7 +167,7 @@ class Chart {
    * sizes, except that small tiles keep room for a label and unused bytes shrink.
    */
   scale(memory, tiles) {
-    const edges = [...new Set([0, memory.capacity, ...tiles.flatMap((tile) => [tile.address, tile.address + tile.bytes])])]
+    const edges = [...new Set([0, memory.capacity, ...tiles.flatMap(findSlotEdges)])]
       .sort((a, b) => a - b);
     const least = Math.max(1, Math.min(13, 900 / edges.length));
     const perByte = Math.min(200, 22 * edges.length) / Math.max(memory.extent, 1);
@@ -179,7 +179,8 @@ class Chart {
   }
 
   drawMemory(memory) {
-    const { name, capacity, extent, peak, overflows } = memory;
+    const { name, capacity, extent, peak, excess } = memory;
+    const overflows = excess > 0;
     const all = this.owner.tiles.filter((tile) => tile.memory === name && tile.live.length);
     const tiles = all.filter((tile) => tile.address !== null);
     const heights = this.scale(memory, tiles);
@@ -187,7 +188,7 @@ class Chart {
     draw(this.gutter, "text", `heading${fault}`, { x: 12, y: this.y + 12 }, name);
     const unknown = all.length - tiles.length;
     const caption = draw(this.plot, "text", `caption${fault || " faint"}`, { y: this.y + 12 },
-      `${overflows ? "Overflows: takes" : "Takes"} ${formatBytes(extent)} of ${formatBytes(capacity)}. ` +
+      `${overflows ? `Overflows by ${count(excess, "byte")}: takes` : "Takes"} ${formatBytes(extent)} of ${formatBytes(capacity)}. ` +
       `Peak: ${formatBytes(peak)} live at line ${memory.peakLine}.` +
       (unknown ? ` Not drawn: ${count(unknown, "tile")} placed at run time.` : ""));
     this.captions.push(caption);
@@ -212,11 +213,17 @@ class Chart {
       const [y, left] = [yOf(tile.address), this.x(begin)];
       const [height, length] = [yOf(tile.address + tile.bytes) - y, Math.max(2, this.x(end) - left)];
       const className = overflows && isLive(tile, memory.peakMoment) ? "box fault" : "box";
-      const box = draw(this.plot, "rect", className, { x: left, y, width: length, height, "data-pipe": data.pipes[tile.pipe] });
-      this.bind(box, { line: tile.line, name: tile.name, tile }, describeTile(tile, this.owner));
+      const box = draw(this.plot, "rect", className, { x: left, y, width: length, height, "data-pipe": data.pipes[tile.pipe] ?? "" });
+      this.bind(box, { tile }, describeTile(tile));
       this.register(tile, box);
-      const room = nextLeft[Math.floor(y - top + height / 2)] - left;
-      if (height >= 10) labels.push([tile.name, left, Math.max(length, Math.min(room, 260)), y + height / 2]);
+      const slots = findSlotEdges(tile).map(yOf);
+      for (const [slot, slotTop] of slots.slice(0, -1).entries()) {
+        if (slot) draw(this.plot, "path", "slot", { d: `M${left} ${slotTop}h${length}`, "data-pipe": box.dataset.pipe });
+        const middle = (slotTop + slots[slot + 1]) / 2;
+        const room = nextLeft[Math.floor(middle - top)] - left;
+        if (slots[slot + 1] - slotTop >= 10)
+          labels.push([tile.slots > 1 ? `${tile.label} [${slot}]` : tile.label, left, Math.max(length, Math.min(room, 260)), middle]);
+      }
       nextLeft.fill(left, Math.round(y - top), Math.round(y - top + height));
     }
     for (const label of labels) this.label(...label);
@@ -226,23 +233,4 @@ class Chart {
     draw(this.plot, "text", `halo${fault || " faint"}`, { x: peakX + 4, y: bottom + 7 }, "peak");
     this.y = bottom + 16;
   }
-
-  /** Highlights ops, tiles and arrows, and brings `column` into sight. */
-  choose(things, column) {
-    for (const shape of this.chosen) shape.classList.remove("chosen");
-    this.chosen = things.flatMap((thing) => this.shapes.get(thing) ?? []);
-    for (const shape of this.chosen) shape.classList.add("chosen");
-    const isOp = column in this.owner.ops && things.includes(this.owner.ops[column]);
-    this.cursor.setAttribute("width", isOp ? this.columnWidth : 0);
-    if (column === undefined) return;
-    const x = this.x(column);
-    this.cursor.setAttribute("x", x);
-    const { scrollLeft, clientWidth } = this.element;
-    if (x < scrollLeft || x + this.columnWidth > scrollLeft + clientWidth - gutterWidth)
-      this.element.scrollLeft = x - clientWidth / 2;
-    const y = this.chosen[0]?.y?.baseVal.value;
-    const { scrollTop, clientHeight } = this.element;
-    if (y < scrollTop || y + opHeight > scrollTop + clientHeight) this.element.scrollTop = y - clientHeight / 2;
-  }
 }
-
