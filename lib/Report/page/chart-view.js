@@ -60,7 +60,7 @@ class ChartView extends Chart {
   isInColumns({ x, width }) {
     const { scrollLeft, clientWidth } = this.element;
     const seen = Math.min(x + width, scrollLeft + clientWidth - gutterWidth) - Math.max(x, scrollLeft);
-    return seen >= Math.min(width, this.columnWidth) - 1;
+    return seen >= Math.min(width, clientWidth / 4) - 1;
   }
 
   reveal(shape) {

@@ -169,7 +169,7 @@ class Chart {
   scale(memory, tiles) {
     const edges = [...new Set([0, memory.capacity, ...tiles.flatMap(findSlotEdges)])]
       .sort((a, b) => a - b);
-    const least = Math.max(1, Math.min(13, 900 / edges.length));
+    const least = Math.max(1, Math.min(13, 6000 / edges.length));
     const perByte = Math.min(200, 22 * edges.length) / Math.max(memory.extent, 1);
     let height = 0;
     return new Map(edges.map((edge, index) => {

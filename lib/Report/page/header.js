@@ -20,8 +20,7 @@ class HeaderView {
     for (const kind of kinds) {
       make(byId("problem-count"), "div", kind, count(byKind[kind].length, kind));
       for (const { line, text } of byKind[kind]) {
-        const memory = functionAt(line)?.memories.find(({ name }) => text.startsWith(`${name} memory overflows`));
-        const message = `${line ? `Line ${line}: ` : ""}${text}${memory?.excess ? `; ${describeExcess(memory)}` : ""}`;
+        const message = `${line ? `Line ${line}: ` : ""}${text}`;
         makeLink(make(byId("problem-list"), "li", kind), message, { line }).title = message;
       }
     }
@@ -38,6 +37,6 @@ class HeaderView {
       count(flags.length, "flag"), count(owner.arrows.filter(isBarrier).length, "barrier"),
     ].join(" · ");
     for (const memory of owner.memories.filter((each) => each.excess))
-      make(byId("summary"), "b", "error", ` · ${describeExcess(memory)}`);
+      make(byId("summary"), "b", "error", describeExcess(memory));
   }
 }

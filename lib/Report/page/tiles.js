@@ -31,7 +31,9 @@ function linkTiles(owner) {
   for (const tile of new Set([...owner.tiles, ...tileById.values()])) {
     const spans = tile.live.map(([begin, end]) => [place(begin, 0), place(end, 1)]);
     const value = findValue(withoutResult(tile.name), tile.line);
-    Object.assign(tile, { owner, spans, value, label: tile.label || tile.name, uses: [] });
+    // A front end gives many tiles one name, which the C++ tells apart.
+    const label = (value?.names.length && value.variables[0]?.name) || tile.label || tile.name;
+    Object.assign(tile, { owner, spans, value, label, uses: [] });
   }
   for (const op of ops) {
     op.uses = op.accesses.filter(([id]) => tileById.has(id)).map(([id, writes]) =>

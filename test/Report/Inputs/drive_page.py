@@ -200,7 +200,7 @@ class Memory(PageCase):
         self.assertIn("vec memory overflows", self.text("#problems"))
         self.assertIn("outs(%big", self.texts("#pto .line.chosen")[0])
         self.assertEqual(self.boxes("fault"), ["%big", "%left", "%right"])
-        for place in ("#summary", "#problems", "#plot .caption"):
+        for place in ("#summary", "#plot .caption"):
             self.assertIn("verflows by 65536 bytes", self.texts(place)[0])
 
     def test_given_addresses_are_drawn(self):
