@@ -1,6 +1,6 @@
 # The page, with its style and scripts in place, becomes one string literal. The scripts share one
 # scope, and run in this order.
-set(scripts common statements model tiles arrows selection
+set(scripts common statements model tiles arrows transfers selection
   pane code chart chart-view details header search start)
 list(TRANSFORM scripts REPLACE ".+" "page/\\0.js")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/page.html page/page.css ${scripts})

@@ -70,7 +70,9 @@ class DetailsView {
     this.addLinks("C++", inCpp.toSorted(ascending), (cppLine) =>
       [`${/\w+/.exec(cppLines[cppLine - 1])}, line ${cppLine}`, { cppLine }]);
     this.addLinks("Orders", arrow.ops.toReversed(), (op) => [describeOp(op), { op }]);
-    this.addTiles("Protects", findProtected(arrow));
+    const tiles = findProtected(arrow);
+    if (tiles.length) this.addTiles("Protects", tiles);
+    else if (arrow.subject) this.addRow("Protects", arrow.subject);
   }
 
   showNames({ values, variables, tiles }) {

@@ -48,19 +48,5 @@ const allVariables = [...Map.groupBy(data.names, (each) => `${each.cppLine} ${ea
 });
 const variablesNamed = Map.groupBy(allVariables, (variable) => variable.name);
 
-/** The pops that take what a push gives, or the reverse: by order if both ends have as many. */
-function findPeers(op) {
-  if (!op.fifo) return [];
-  const { pipe, end, pushes } = op.fifo;
-  const onPipe = allOps.filter(({ fifo }) => fifo && `${fifo.pipe}` === `${pipe}`);
-  const ends = Map.groupBy(onPipe, ({ fifo }) => `${fifo.end}`);
-  const own = ends.get(`${end}`).filter(({ fifo }) => fifo.pushes === pushes);
-  ends.delete(`${end}`);
-  return [...ends.values()].flatMap((ops) => {
-    const peers = ops.filter(({ fifo }) => fifo.pushes !== pushes);
-    return peers.length === own.length ? peers[own.indexOf(op)] : peers;
-  });
-}
-
 const describeOp = (op) => `${op.name}, line ${op.line}`;
 const describeOrigin = ({ file, fileLine, column }) => `${file.path}:${fileLine}:${column}`;

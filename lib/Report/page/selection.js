@@ -73,7 +73,7 @@ function resolve(target) {
     : isOnArrow ? [] : owner?.tiles.filter((tile) => chosen.includes(statements[tile.line])) ?? [];
   return {
     target, owner, line: lines[0], statements: chosen, ops, arrows, isOnArrow, tiles, values, variables,
-    peers: isOnArrow ? [] : unique(ops.flatMap(findPeers)),
+    peers: isOnArrow ? [] : unique(ops.flatMap((op) => op.peers ?? [])),
     relatedTiles: unique(isOnArrow ? arrows.flatMap(findProtected) : tiles.flatMap(findSharers)),
   };
 }

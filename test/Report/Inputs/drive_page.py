@@ -100,6 +100,18 @@ class Selection(PageCase):
         self.assertEqual(self.evaluate("element.value", "#function"), "matmul_relu_aiv")
         self.assertRegex(self.row("Pushed by")[0], "tpush, .* in matmul_relu_aic")
 
+    def test_a_push_meets_its_turn_in_each_arm_of_a_branch(self):
+        text = (SAMPLES / "mixed.pto").read_text()
+        push = "  pto.tpush_to_aiv(%product : !acc) {split = 1}\n"
+        arm = "%late = pto.tpop_from_aic {split = 1} -> !half\npto.tfree_from_aic {split = 1}\n"
+        branch = f"%is = arith.cmpi eq, %row, %c0 : index\nscf.if %is {{\n{arm}}} else {{\n{arm}}}"
+        text = text.replace(push, push * 2).replace("  %out_view =", f"{branch}\n%out_view =")
+        self.open(self.write(text))
+        self.click("#pto .line", "tpush_to_aiv")
+        self.assertEqual(len(self.row("Popped by")), 1)
+        self.press("#pto", Keys.DOWN)
+        self.assertEqual([line[:5] for line in self.texts("#pto .line.related")], ["%late"] * 2)
+
     def test_panes_scroll_back_for_a_short_line(self):
         name = "%" + "long" * 40
         self.open(self.write(make_copies(1).replace("%t0", name).replace("%out", "%o")))
