@@ -28,8 +28,8 @@ Translates PTO IR to C++ that calls pto-isa. '-' is standard input or output.
   --enable-insert-sync       order the pipes with flags
   --enable-inject-barrier-all-sync   order them with full barriers: safe, slow
   --verify-sync, --explain-sync   fail on a race or hang; comment on each flag
-  --double-buffer=false      keep each planned tile at one address in loops
-  --print-memory-plan        list each tile's address and live range
+  --optimize                 move tiles and drop work for speed; same results
+  --print-memory-plan, --double-buffer=false   list the tiles; one slot each
   --estimate, --trace=FILE   print how long it takes and why; write the run
   --arg NAME=VALUE, --blocks=N   the scalars and the blocks of that run
   --name-hints=ssa|false     keep the SSA names; number the variables
@@ -156,6 +156,7 @@ static constexpr Flag flags[] = {
     {"explain-sync", Kind::Switch, setOption<&Options::explainSync>},
     {"print-memory-plan", Kind::Switch, setOption<&Options::printMemoryPlan>},
     {"double-buffer", Kind::Switch, setOption<&Options::doubleBuffer>},
+    {"optimize", Kind::Switch, setOption<&Options::optimise>},
     {"name-hints", Kind::Switch, setNameHints, "ssa"},
     {"source-comments", Kind::Switch, setOption<&Options::sourceComments>},
     {"provenance", Kind::Switch, setOption<&Options::provenance>},
@@ -445,6 +446,10 @@ FailureOr<Request> pto::parseCommandLine(ArrayRef<const char *> arguments) {
           hasMLIRWords ? ("with " + flagsVariable + ": ").str() : "")))
     return failure();
   settings.options.insertSync |= settings.graphSync || settings.bufferIdSync;
+  if (settings.options.optimise &&
+      (!settings.options.insertSync || settings.options.barrierAllSync))
+    printWarning("'--optimize' does nothing without the flags that "
+                 "--enable-insert-sync places");
   settings.options.sourceMap = !settings.sourceMap.empty();
   settings.options.report = !settings.report.empty();
   settings.options.trace = !settings.trace.empty();

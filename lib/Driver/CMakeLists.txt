@@ -5,5 +5,5 @@ pto_library(PTODriver
   ParseErrors.cpp
   Pipeline.cpp
   Warnings.cpp
-  LINKS PTOChecks PTOConversion PTOEstimate PTOReport MLIRPass)
+  LINKS PTOChecks PTOConversion PTOOptimise PTOReport MLIRPass)
 add_dependencies(PTODriver PTOGeneratedPasses)

@@ -9,10 +9,11 @@
 #include "pto/Analysis/Printing.h"
 #include "pto/Checks/Checks.h"
 #include "pto/Conversion/Conversion.h"
-#include "pto/Dialect/Dialect.h"
+#include "pto/Dialect/Locations.h"
 #include "pto/Driver/Warnings.h"
 #include "pto/Emit/Emit.h"
 #include "pto/Naming/AuthorNames.h"
+#include "pto/Optimise/Optimise.h"
 #include "pto/Report/Report.h"
 #include "pto/Transforms/Transforms.h"
 
@@ -40,6 +41,7 @@ namespace mlir::pto {
 #define GEN_PASS_DEF_LOWERTOEMITCPASS
 #define GEN_PASS_DEF_NORMALISEMOVESPASS
 #define GEN_PASS_DEF_NORMALISEPIPESPASS
+#define GEN_PASS_DEF_OPTIMISEPASS
 #define GEN_PASS_DEF_OUTLINEREPORTPASS
 #define GEN_PASS_DEF_PLANMEMORYPASS
 #define GEN_PASS_DEF_PRINTDISTANCESPASS
@@ -172,6 +174,24 @@ struct PlanMemory : Stage<PlanMemory, pto::impl::PlanMemoryPassBase> {
     if (sinks.memoryPlan)
       *sinks.memoryPlan = describeMemory(module);
     return success();
+  }
+};
+
+struct Optimise : Stage<Optimise, pto::impl::OptimisePassBase> {
+  using Stage::Stage;
+  void configure(const Options &options) { eventIds = options.eventIds; }
+  void run(ModuleOp module) {
+    Remarks remarks = optimiseKernels(module, eventIds);
+    if (sinks.report)
+      sinks.report->addProgram(module);
+    if (!sinks.memoryPlan)
+      return;
+    *sinks.memoryPlan = describeMemory(module);
+    for (FunctionPlan &function : *sinks.memoryPlan)
+      for (const Remark &remark :
+           remarks.lookup(StringAttr::get(module.getContext(), function.name)))
+        function.notes.push_back(remark.message + " (" + cite(remark.loc) +
+                                 ")");
   }
 };
 
@@ -308,6 +328,10 @@ static constexpr Entry stages[] = {
        return o.level < 3 || o.printMemoryPlan || o.report;
      },
      stage<PlanMemory>},
+    {[](const Options &o) {
+       return o.optimise && o.insertSync && !o.barrierAllSync;
+     },
+     stage<Optimise>},
     {always, plain<pto::impl::ResolveBuffersPassBase, resolveBuffers>},
     {[](const Options &o) { return o.insertSync && !o.barrierAllSync; },
      stage<InsertSync>},

@@ -7,8 +7,6 @@ using namespace mlir;
 using namespace mlir::pto;
 using namespace mlir::pto::estimate;
 
-/// The steps of all the runs of one kernel before its loops are sampled.
-static constexpr int64_t stepBudget = 1'500'000;
 /// Of more blocks, only so many are run.
 static constexpr unsigned maxBlocksRun = 72;
 
@@ -30,6 +28,7 @@ static FailureOr<KernelEstimate> launchAll(const Program &program,
   const Timing &timing = program.chip.timing;
   KernelEstimate result;
   result.name = kernel.name;
+  result.functions.assign(kernel.functions.begin(), kernel.functions.end());
   result.chip = &program.chip;
   result.blocks = std::max(options.blocks, 1U);
   for (Kernel::Thread thread : kernel.threads)
@@ -67,7 +66,7 @@ static FailureOr<KernelEstimate> launchAll(const Program &program,
   };
 
   unsigned count = std::min(result.blocks, maxBlocksRun);
-  int64_t budget = options.extrapolates ? stepBudget : INT64_MAX / 8;
+  int64_t budget = options.extrapolates ? options.stepBudget : INT64_MAX / 8;
   int64_t sum = 0, slowest = -1;
   unsigned ran = 0;
   // One block alone is run once, below.
@@ -107,6 +106,8 @@ static FailureOr<KernelEstimate> launchAll(const Program &program,
       if (int64_t busy = machine.getBusy(core, Pipe(pipe));
           busy || result.loads.empty())
         result.loads.push_back({{core, Pipe(pipe)}, busy});
+  if (options.listsWaits || options.explains)
+    listWaits(program, kernel, machine, result);
   if (options.explains)
     explain(program, kernel, launch, machine, ran == count ? sum : 0, result);
   return result;

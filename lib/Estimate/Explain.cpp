@@ -205,14 +205,9 @@ void Adviser::adviseOnRest(int64_t meanCycles) {
   }
 }
 
-void estimate::explain(const Program &program, const Kernel &kernel,
-                       const Launch &launch, Machine &machine,
-                       int64_t meanCycles, KernelEstimate &result) {
+void estimate::listWaits(const Program &program, const Kernel &kernel,
+                         const Machine &machine, KernelEstimate &result) {
   result.sites = program.sites;
-  result.shares = machine.findShares();
-  result.events = std::move(machine.events);
-  result.flows = std::move(machine.flows);
-  result.isCut = machine.isCut && launch.maxEvents;
   std::map<std::tuple<unsigned, Pipe, int, int>, size_t> indices;
   for (unsigned core = 0; core < kernel.threads.size(); ++core)
     for (const Stall &stall : machine.getStalls(core)) {
@@ -236,6 +231,15 @@ void estimate::explain(const Program &program, const Kernel &kernel,
   llvm::sort(result.waits, [&](const Wait &a, const Wait &b) {
     return getKey(a) < getKey(b);
   });
+}
+
+void estimate::explain(const Program &program, const Kernel &kernel,
+                       const Launch &launch, Machine &machine,
+                       int64_t meanCycles, KernelEstimate &result) {
+  result.shares = machine.findShares();
+  result.events = std::move(machine.events);
+  result.flows = std::move(machine.flows);
+  result.isCut = machine.isCut && launch.maxEvents;
   if (!result.blockCycles)
     return;
   Adviser adviser(program, kernel, launch, result);

@@ -7,7 +7,11 @@
 
 namespace mlir::pto::estimate {
 
-/// Adds the waits, the critical path, the events and the advice to `result`,
+/// Adds the sites and the waits of the run of `machine` to `result`.
+void listWaits(const Program &program, const Kernel &kernel,
+               const Machine &machine, KernelEstimate &result);
+
+/// Adds the critical path, the events and the advice to `result`,
 /// which has the rest. `machine` has run `launch`. `meanCycles` is that of all
 /// blocks, or 0 if they are alike.
 void explain(const Program &program, const Kernel &kernel, const Launch &launch,

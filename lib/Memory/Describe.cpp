@@ -2,9 +2,11 @@
 
 #include "Describe.h"
 
-#include "Packing.h"
 #include "pto/Analysis/CallGraph.h"
+#include "pto/Analysis/Footprints.h"
 #include "pto/Dialect/Attributes.h"
+#include "pto/Dialect/HandleOps.h"
+#include "pto/Memory/Packing.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -70,15 +72,40 @@ FunctionPlan pto::describeTiles(func::FuncOp function, const Liveness &liveness,
   return plan;
 }
 
+/// Describes a tile whose address takes evenly spaced values in turn as one
+/// buffer with slots.
+static void findSlots(Buffer &buffer, PlannedTile &tile, LinearForms &forms,
+                      Handles &handles) {
+  if (buffer.address || !isa<AllocTileOp>(buffer.op))
+    return;
+  std::optional<Choices> turns =
+      findRotation(buffer.op->getResult(0), forms, handles);
+  if (!turns || turns->values.size() < 2)
+    return;
+  auto starts = llvm::map_to_vector(turns->values, std::mem_fn(&Interval::low));
+  llvm::sort(starts);
+  int64_t stride = starts[1] - starts[0];
+  for (auto [slot, start] : llvm::enumerate(starts))
+    if (stride < buffer.bytes || start != starts[0] + int64_t(slot) * stride)
+      return;
+  tile.address = buffer.address = starts[0];
+  tile.bytes = buffer.bytes += starts.back() - starts[0];
+  tile.slots = starts.size();
+  tile.slotStride = stride;
+}
+
 MemoryPlan pto::describeMemory(ModuleOp module) {
   MemoryPlan plan;
   const Chip &chip = getChip(module);
   Handles handles(chip);
+  LinearForms forms(/*optimistic=*/false);
   for (auto function : getCalleesFirst(module)) {
     if (function.isExternal())
       continue;
     Liveness liveness(function, handles);
     plan.push_back(describeTiles(function, liveness, liveness.buffers));
+    for (auto [buffer, tile] : llvm::zip(liveness.buffers, plan.back().tiles))
+      findSlots(buffer, tile, forms, handles);
     std::array<std::vector<Item>, numMemories> items;
     for (const Buffer &buffer : liveness.buffers) {
       Item &item = items[unsigned(buffer.memory)].emplace_back();
@@ -140,6 +167,8 @@ static void print(const FunctionPlan &plan, raw_ostream &os) {
     });
     os << (tile.live.empty() ? "never\n" : "\n");
   }
+  for (const std::string &note : plan.notes)
+    os << "  --optimize " << note << "\n";
 }
 
 std::string pto::formatMemoryPlan(const MemoryPlan &plan) {

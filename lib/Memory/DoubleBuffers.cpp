@@ -14,16 +14,6 @@
 using namespace mlir;
 using namespace mlir::pto;
 
-/// Whether `loop` counts up by a constant, and may run more than once.
-static bool mayRepeat(scf::ForOp loop) {
-  std::optional<int64_t> from = getConstant(loop.getLowerBound()),
-                         to = getConstant(loop.getUpperBound()),
-                         step = getConstant(loop.getStep());
-  return step > 0 && loop.getInductionVar().getType().isIndex() &&
-         (!from || !to ||
-          (*from < *to && uint64_t(*to) - *from > uint64_t(*step)));
-}
-
 /// The loop whose trips should take turns with two slots for `buffer`, or null.
 static const Liveness::Loop *findLoop(const Buffer &buffer,
                                       const Liveness &liveness) {

@@ -7,7 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Packing.h"
+#include "pto/Memory/Packing.h"
 
 #include "llvm/ADT/IntervalTree.h"
 
@@ -72,7 +72,7 @@ struct Piece {
 
 class Packer {
 public:
-  Packer(MutableArrayRef<Item> items, const Liveness &liveness,
+  Packer(MutableArrayRef<Item> items, const Timeline &timeline,
          int64_t capacity, int64_t alignment);
 
   void run(Goal goal);
@@ -94,7 +94,7 @@ private:
   void spread();
 
   MutableArrayRef<Item> items;
-  const Liveness &liveness;
+  const Timeline &timeline;
   int64_t capacity, alignment;
   /// The items that are not fixed, as they first appear.
   std::vector<unsigned> movable;
@@ -107,9 +107,9 @@ private:
 };
 } // namespace
 
-Packer::Packer(MutableArrayRef<Item> items, const Liveness &liveness,
+Packer::Packer(MutableArrayRef<Item> items, const Timeline &timeline,
                int64_t capacity, int64_t alignment)
-    : items(items), liveness(liveness), capacity(capacity),
+    : items(items), timeline(timeline), capacity(capacity),
       alignment(alignment) {
   for (auto [index, item] : llvm::enumerate(items))
     for (Span span : item.live) {
@@ -177,7 +177,7 @@ void Packer::markClashes(unsigned index) {
 void Packer::markCosts(unsigned index) {
   const Item &item = items[index];
   for (Span span : item.live) {
-    int loop = liveness.steps[span.begin / 2].loop;
+    int loop = timeline.steps[span.begin / 2].loop;
     auto charge = [&](Piece piece, bool isEarlier, int64_t distance,
                       unsigned depth) {
       const Item &other = items[piece.item];
@@ -191,8 +191,8 @@ void Packer::markCosts(unsigned index) {
            weight / (distance + 2));
     };
     auto getDepth = [&](unsigned moment) {
-      int around = liveness.steps[moment / 2].loop;
-      return around < 0 ? 0 : liveness.loops[around].depth;
+      int around = timeline.steps[moment / 2].loop;
+      return around < 0 ? 0 : timeline.loops[around].depth;
     };
     for (Piece piece : endingBefore(byEnd, span.begin).take_back(numNear))
       charge(piece, true, span.begin - piece.span.end,
@@ -203,7 +203,7 @@ void Packer::markCosts(unsigned index) {
     if (loop < 0)
       continue;
     // The same, from one trip of the loop to the next.
-    auto [body, depth] = liveness.loops[loop];
+    auto [body, depth] = timeline.loops[loop];
     int64_t trip = body.end - body.begin;
     for (Piece piece : endingBefore(byEnd, body.end).take_back(numNear))
       if (piece.span.begin > span.end)
@@ -306,7 +306,7 @@ void Packer::run(Goal goal) {
     spread();
 }
 
-void pto::place(MutableArrayRef<Item> items, const Liveness &liveness,
+void pto::place(MutableArrayRef<Item> items, const Timeline &timeline,
                 int64_t capacity, int64_t alignment, Goal goal) {
   int64_t extent = 0;
   for (const Item &item : items)
@@ -321,5 +321,5 @@ void pto::place(MutableArrayRef<Item> items, const Liveness &liveness,
     return;
   // Far beyond the capacity, a better failure is not worth the time.
   if (items.size() < 1000 || getPeakPressure(items).bytes <= capacity)
-    Packer(items, liveness, capacity, alignment).run(goal);
+    Packer(items, timeline, capacity, alignment).run(goal);
 }

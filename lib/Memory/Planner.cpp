@@ -9,7 +9,6 @@
 #include "AliasGroups.h"
 #include "Describe.h"
 #include "DoubleBuffers.h"
-#include "Packing.h"
 #include "Reuse.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "pto/Analysis/CallGraph.h"
@@ -17,6 +16,7 @@
 #include "pto/Dialect/HandleOps.h"
 #include "pto/Dialect/Instruction.h"
 #include "pto/Dialect/PipeOps.h"
+#include "pto/Memory/Packing.h"
 
 #include <deque>
 

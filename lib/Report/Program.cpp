@@ -168,6 +168,7 @@ void OpList::addRegions(Operation *op, unsigned depth) {
 void Report::addProgram(ModuleOp module) {
   const Chip &target = getChip(module);
   chip = target.name;
+  functions.clear();
   Handles handles(target);
   SymbolTableCollection symbols;
   for (auto function : getCalleesFirst(module)) {

@@ -21,6 +21,15 @@ static Value findLeading(Block *body, function_ref<bool(Operation &)> matches) {
   return {};
 }
 
+bool pto::mayRepeat(scf::ForOp loop) {
+  std::optional<int64_t> from = getConstant(loop.getLowerBound()),
+                         to = getConstant(loop.getUpperBound());
+  int64_t step = getConstant(loop.getStep()).value_or(1);
+  return step > 0 && loop.getInductionVar().getType().isIndex() &&
+         (!from || !to ||
+          (*from < *to && uint64_t(*to) - *from > uint64_t(step)));
+}
+
 Value pto::getPhase(scf::ForOp loop, int64_t period, bool isSigned,
                     const PhaseNames &names) {
   Block *body = loop.getBody();

@@ -198,6 +198,10 @@ void SpecWriter::write() {
   if (!tied.empty() && tied.size() != 2)
     PrintFatalError(&op, "expected two tied operands, or none");
   tied.resize(2);
+  std::vector<StringRef> window = op.getValueAsListOfStrings("window");
+  if (!window.empty() && window.size() != 3)
+    PrintFatalError(&op, "expected a window of three operands, or none");
+  window.resize(3);
   StringRef binding = op.getValueAsString("binding");
   if (op.getValueAsString("bound").empty() != (binding == "None"))
     PrintFatalError(&op, "expected 'bound' and 'binding' together");
@@ -211,16 +215,24 @@ void SpecWriter::write() {
     os << "  ." << field << " = " << findOperand(op.getValueAsString(field))
        << ",\n";
   os << formatv(
-      "  .scratch = {0}, .tied = {{{1}, {2}},\n"
+      "  .scratch = {0}, .tied = {{{1}, {2}}, .window = {{{8}},\n"
       "  .fixedScratchBytes = {3}, .sync = SyncKind::{4},\n"
       "  .binding = Binding::{5}, .keepsLayout = {6}, .hasAdaptations = {7},\n",
       findOperand(scratch.empty() ? "" : "tmp"), findOperand(tied[0]),
       findOperand(tied[1]), op.getValueAsInt("fixedScratchBytes"),
       op.getValueAsString("sync"), binding, op.getValueAsBit("keepsLayout"),
-      !adaptations.empty());
-  for (StringRef field : {"resizes", "onlyComputes", "holdsAddresses",
-                          "isFifoOp", "isMadeByPasses"})
+      !adaptations.empty(),
+      join(map_range(window, [&](StringRef name) { return findOperand(name); }),
+           ", "));
+  for (StringRef field :
+       {"resizes", "onlyComputes", "holdsAddresses", "isFifoOp",
+        "isMadeByPasses", "isPure", "readsOnlyValid"})
     os << "  ." << field << " = " << op.getValueAsBit(field) << ",\n";
+  std::string calls = choose("call", "\"{0}\"");
+  os << "  .asksAddresses = "
+     << Regex("(mayOverlap|overlap|sharesAddress)\\(")
+            .match(calls + adaptations)
+     << ",\n";
   auto writeTest = [&](StringRef member, StringRef field) {
     writeFunction(member, "bool",
                   ("return bool(" + op.getValueAsString(field) + ");").str());
@@ -245,7 +257,7 @@ void SpecWriter::write() {
   writeFunction("getScratchType", "TileBufType",
                 ("return " + (scratch.empty() ? "{}" : scratch) + ";").str());
   writeTest("mayOmitScratch", "scratchIsOptional");
-  writeFunction("getCall", "StringRef", choose("call", "\"{0}\""));
+  writeFunction("getCall", "StringRef", calls);
   writeFunction("getOverload", "StringRef", overloads + "return {};");
   writeFunction(
       "getWork", "Work",
@@ -255,6 +267,8 @@ void SpecWriter::write() {
           .str());
   writeFunction("getAudience", "Audience",
                 ("return " + op.getValueAsString("audience") + ";").str());
+  writeFunction("getFill", "Fill",
+                ("return " + op.getValueAsString("fills") + ";").str());
   os << "};\n\n";
 }
 

@@ -25,6 +25,9 @@ constexpr unsigned maxPeriod = 16;
 struct Choices {
   SmallVector<Interval, 1> values;
   std::optional<Linear> selector = {};
+  /// An integer of the program that counts round from 0 to one less than that
+  /// count as the selector grows, if there is one.
+  Value turn = {};
 };
 
 struct Footprint {
@@ -121,6 +124,9 @@ struct Window {
   /// The rows and columns of a tile, from address 0. Given `forms`, only those
   /// that a transfer from or to global memory touches.
   static Window of(Value tile, Handles &handles, LinearForms *forms = nullptr);
+  /// The same for a part of `storage` that starts at the corner of a box.
+  static Window of(TileBufType storage, std::array<int64_t, 2> sizes,
+                   bool isTransfer);
   /// The bytes that it spans if strides that `period` divides do not count.
   int64_t getWidth(int64_t period = 0) const;
 };
@@ -129,6 +135,11 @@ struct Window {
 std::optional<Window> findWindow(Value handle, Value element, bool isTransfer,
                                  LinearForms &forms, Handles &handles,
                                  Footprints &footprints);
+
+/// The part of `tile` that `op` reads, from the tile's address; none unless its
+/// record names a window, and that lies on whole boxes.
+std::optional<Window> findReadWindow(const Instruction &op, Value tile,
+                                     LinearForms &forms, Handles &handles);
 
 bool areDisjoint(const Window &earlier, const Window &later, Lag lag,
                  const LinearForms &forms);

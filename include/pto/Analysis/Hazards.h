@@ -147,6 +147,14 @@ public:
   /// A number that divides every distance at which they overlap in `loop`.
   unsigned getPeriod(const Access &earlier, const Access &later,
                      Operation *loop);
+  /// Whether the slot of `access` has a turn that moves on by one with each
+  /// trip of `loop`, but that the trip's number does not tell, modulo `period`.
+  bool hasOwnTurn(const Access &access, Operation *loop, unsigned period);
+  /// Whether they overlap, even in different runs of `loop`, only in trips that
+  /// have the same turn of `pacer` modulo `period`. Without a pacer, the turn
+  /// is the trip's number.
+  bool meetInSameTurn(const Access &earlier, const Access &later,
+                      Operation *loop, const Access *pacer, unsigned period);
 
 private:
   /// Addresses under one assumption about the arguments.
@@ -169,6 +177,7 @@ private:
   void describeHelper(Operation *call, func::FuncOp helper,
                       ValueRange arguments, Effects &result);
   void describeData(const Instruction &instruction, Effects &result);
+  void narrowToWindow(Access &access, const Instruction &instruction);
   void describeSignal(const Instruction &instruction, Effects &result);
   const Window *getWindow(const Access &access, Assumption &assumption);
   ArgumentSet getAssumptions(const Access &earlier, const Access &later);

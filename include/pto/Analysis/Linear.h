@@ -64,6 +64,8 @@ public:
 
   /// The number of iterations that `loop` has completed.
   Linear getIteration(Operation *loop);
+  /// The same over all its runs since `outer`, a loop around it, began.
+  Linear getRunningIteration(Operation *loop, Operation *outer);
   /// How often the body of a loop runs.
   Interval getTrips(Operation *loop);
   /// The number of loops around `block`.
@@ -108,6 +110,7 @@ private:
   SmallVector<Unknown, 0> unknowns;
   DenseMap<Value, Linear> forms;
   DenseMap<Operation *, unsigned> counters;
+  DenseMap<std::pair<Operation *, Operation *>, Linear> earlierIterations;
   DenseMap<Block *, unsigned> depths;
   std::map<SmallVector<int64_t, 12>, unsigned> applications;
 };

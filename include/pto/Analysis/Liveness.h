@@ -63,11 +63,8 @@ struct Root {
 using TiedParameters =
     DenseMap<StringAttr, SmallVector<std::pair<unsigned, unsigned>, 0>>;
 
-/// The buffers of a function, and what limits their placement.
-struct Liveness {
-  Liveness(func::FuncOp function, Handles &handles,
-           const TiedParameters &tiedParameters = TiedParameters());
-
+/// The steps of a function in program order.
+struct Timeline {
   struct Loop {
     Span span;
     unsigned depth;
@@ -80,6 +77,13 @@ struct Liveness {
 
   std::vector<Step> steps;
   SmallVector<Loop> loops;
+};
+
+/// The buffers of a function, and what limits their placement.
+struct Liveness : Timeline {
+  Liveness(func::FuncOp function, Handles &handles,
+           const TiedParameters &tiedParameters = TiedParameters());
+
   std::vector<Buffer> buffers;
   std::vector<Root> roots;
   SmallVector<MustAlias, 0> mustAliases;

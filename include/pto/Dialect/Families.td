@@ -8,6 +8,7 @@ include "pto/Dialect/Record.td"
 // An op of the vector pipe that calls the intrinsic named like itself.
 class VectorOp<string mnemonic, string text, string parameters> : PTO_Op<mnemonic, text> {
   let pipes = "V";
+  let isPure = true;
   let typed = "dst";
   let kindRules = [InMemory<!foreach(s, !filter(s, operands, !eq(s.kind, Tile)), s.name), ["Vec"]>];
   let call = !toupper(mnemonic) # parameters;
@@ -61,6 +62,7 @@ class LongLimit<string tile>
 class PowerOp<string mnemonic, string text, list<OperandField> sources, list<string> tiles>
     : VectorOp<mnemonic, text, "<$precisionType>($dst, $" # sources[0].name # ", $" #
                                    sources[1].name # ", $tmp)"> {
+  let fills = "Fill::FromSources";
   defvar usesScratch = "a3 && !dst.elementType().isInteger()";
   let operands = sources # [Out<>, TmpOnA3];
   let formerOrder = [sources[0].name, sources[1].name, "tmp", "dst"];
@@ -89,6 +91,7 @@ class TwoCalls<code condition, string first, string second> {
 // simulator, so they take two calls. If dst may be the carry, the first call uses it.
 class CarryOp<string mnemonic, string text, string callee, string term, string carry,
               list<string> tiles, list<When> moreCalls = []> : VectorOp<mnemonic, text, ""> {
+  let fills = "Fill::FromSources";
   defvar inPlace = "mayOverlap(dst, " # carry # ")";
   let a3 = Basic;
   let a5 = Numbers # Longs;

@@ -30,6 +30,14 @@ enum class Role : uint8_t {
   Scratch,
 };
 
+/// When an op writes every valid element of its result.
+enum class Fill : uint8_t {
+  Unknown,
+  /// If its sources have the rows and columns for that.
+  FromSources,
+  Always,
+};
+
 /// Where an op puts the handle that it moves.
 enum class Binding : uint8_t {
   None,
@@ -181,11 +189,14 @@ struct OpSpec {
   /// Operand indices, or -1.
   int typed, bound, elementOffset, scratch;
   std::array<int, 2> tied;
+  std::array<int, 3> window;
   int64_t fixedScratchBytes;
   SyncKind sync;
   Binding binding;
   bool keepsLayout, hasAdaptations, resizes, onlyComputes, holdsAddresses,
-      isFifoOp, isMadeByPasses;
+      isFifoOp, isMadeByPasses, isPure, readsOnlyValid;
+  /// Whether its call depends on which of its tiles overlap.
+  bool asksAddresses;
   bool (*isAtomic)(const Instruction &);
   bool (*walksInOrder)(const Instruction &);
   bool (*usesSimt)(const Instruction &);
@@ -210,6 +221,7 @@ struct OpSpec {
   StringRef (*getOverload)(const Instruction &);
   Work (*getWork)(const Instruction &);
   Audience (*getAudience)(const Instruction &);
+  Fill (*getFill)(const Instruction &);
 
   std::optional<unsigned> findOperand(StringRef name) const;
   /// By its name or its key.

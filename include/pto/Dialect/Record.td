@@ -221,6 +221,15 @@ class PTO_Op<string mnemonic, string text, list<Trait> ownTraits = []>
   // it may go if they are unused. An op that neither does this nor writes, moves
   // or resizes an operand is taken to touch everything.
   bit onlyComputes = false;
+  // Whether all that it does is to write tiles with a function of its operands, so that it
+  // may move, or go if nothing reads them.
+  bit isPure = false;
+  // When it writes every valid element of its result: a `Fill`.
+  code fills = "Fill::Unknown";
+  // Whether it keeps to the valid part of its sources even where its result is larger.
+  bit readsOnlyValid = false;
+  // None, or a source, and the row and column from which it reads as much as its result holds.
+  list<string> window = [];
   // The handle that it moves, and where to: a `Binding`.
   string bound = "";
   string binding = "None";

@@ -38,6 +38,8 @@ struct Options {
   /// Only with `insertSync`, at levels 1 and 2.
   bool doubleBuffer = true;
   bool printMemoryPlan = false;
+  /// Only with `insertSync`.
+  bool optimise = false;
 
   bool nameHints = true;
   /// Whether PyPTO's names lose what its passes added.

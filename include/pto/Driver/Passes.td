@@ -8,6 +8,7 @@ class Stage<string name, string text> : Pass<"pto-" # name, "::mlir::ModuleOp"> 
 }
 
 def Level : Option<"level", "level", "unsigned", "2", "1 or 2 if addresses are planned, and 3 if they are given">;
+def EventIds : Option<"eventIds", "event-ids", "unsigned", "8", "Use only event ids below this">;
 def Explain : Option<"explain", "explain", "bool", "false", "Comment on what each flag and barrier protects">;
 
 def LegaliseScalarsPass : Stage<"legalise-scalars", "Rewrite scalar ops that MLIR's verifier refuses">;
@@ -39,9 +40,13 @@ def OutlineReportPass : Stage<"outline-report", "Note the ops that a report draw
 def PlanMemoryPass : Stage<"plan-memory", "Give each tile an address"> {
   let options = [Level, Option<"doubleBuffer", "double-buffer", "bool", "false", "Give tiles in loops a second slot">];
 }
+def OptimisePass : Stage<"optimise", "Move tiles, give them slots, and drop needless work"> {
+  let options = [EventIds];
+  let dependentDialects = ["::mlir::pto::PTODialect", "::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
+}
 def ResolveBuffersPass : Stage<"resolve-buffers", "Replace reserved buffers by addresses">;
 def InsertSyncPass : Stage<"insert-sync", "Order the pipes by flags and barriers"> {
-  let options = [Option<"eventIds", "event-ids", "unsigned", "8", "Use only event ids below this">, Explain];
+  let options = [EventIds, Explain];
   let dependentDialects = ["::mlir::pto::PTODialect", "::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
 }
 def InsertBarriersPass : Stage<"insert-barriers", "Order the pipes by full barriers alone"> { let options = [Explain]; }

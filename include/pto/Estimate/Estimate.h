@@ -72,6 +72,8 @@ struct KernelEstimate {
   };
 
   std::string name;
+  /// Those that it runs.
+  std::vector<std::string> functions;
   const Chip *chip = nullptr;
   /// `cube`, `vector 0` and so on.
   SmallVector<std::string, 3> cores;
@@ -111,8 +113,11 @@ struct EstimateOptions {
   unsigned blocks = 0;
   /// How many events to keep for each kernel.
   unsigned maxEvents = 0;
-  /// Whether to find the critical path and to try remedies.
-  bool explains = true;
+  /// Whether to list the waits, and whether also to find the critical path and
+  /// to try remedies.
+  bool listsWaits = true, explains = true;
+  /// The steps of all the runs of one kernel before its loops are sampled.
+  int64_t stepBudget = 1'500'000;
   /// Whether to skip the trips of a loop that repeat earlier ones.
   bool extrapolates = true;
   /// The value of a size that is not given.

@@ -48,6 +48,8 @@ struct FunctionPlan {
   std::vector<std::string> stepSources;
   std::vector<PlannedTile> tiles;
   SmallVector<MemoryUse> memories;
+  /// What the optimiser did.
+  std::vector<std::string> notes;
 };
 
 using MemoryPlan = std::vector<FunctionPlan>;

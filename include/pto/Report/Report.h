@@ -23,7 +23,7 @@ public:
   void addOrigins(ModuleOp module, bool readsFiles);
 
   /// Notes the ops, values, loops and branches of each function, before any
-  /// flag is inserted.
+  /// flag is inserted. It replaces what an earlier call noted.
   void addProgram(ModuleOp module);
 
   void addDiagnostic(const Diagnostic &diagnostic);

@@ -140,6 +140,8 @@ struct Chip {
   bool hasLibraryScratch;
   /// What SIMT ops leave of vec: usually, and if the launch asks for more.
   std::array<int64_t, 2> simtVecBytes;
+  /// The part of vec that PyPTO plans for, and so the optimiser.
+  int64_t frontEndVecBytes;
   bool hasRowMajorLeft;
   /// Whether a copy between vec tiles works only along rows.
   bool copiesOnlyRows;

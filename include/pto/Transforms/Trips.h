@@ -7,6 +7,9 @@
 
 namespace mlir::pto {
 
+/// Whether `loop` counts up an index, and may run more than once.
+bool mayRepeat(scf::ForOp loop);
+
 /// The locations that name the steps of `getPhase`.
 struct PhaseNames {
   Location difference, trip, phase;

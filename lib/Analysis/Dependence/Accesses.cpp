@@ -219,6 +219,21 @@ static bool isWindow(Value handle, Handles &handles) {
   return step && !step->terms.empty() && !step->isSlot;
 }
 
+void Hazards::narrowToWindow(Access &access, const Instruction &instruction) {
+  std::optional<Window> part =
+      findReadWindow(instruction, access.handle, strict.forms, handles);
+  if (!part)
+    return;
+  access.isComputed = true;
+  if (!part->start.terms.empty())
+    return;
+  Footprint bytes = *access.bytes;
+  for (Interval &start : bytes.starts.values)
+    start = start + Interval::of(part->start.constant);
+  bytes.bytes = part->getWidth();
+  access.bytes = &footprints.keep(std::move(bytes));
+}
+
 void Hazards::describeData(const Instruction &instruction, Effects &result) {
   Operation *op = instruction.getOperation();
   if (int64_t bytes = instruction.spec().fixedScratchBytes)
@@ -264,6 +279,8 @@ void Hazards::describeData(const Instruction &instruction, Effects &result) {
         access.isComputed &=
             instruction.spec().keepsLayout &&
             handles.findFp4Unit(handle, instruction) != Fp4Unit::Singles;
+      if (int(index) == instruction.spec().window[0])
+        narrowToWindow(access, instruction);
       access.reads = reads(role);
       for (Pipe pipe : pipes)
         result.accesses.emplace_back(access).pipe = pipe;
@@ -274,7 +291,9 @@ void Hazards::describeData(const Instruction &instruction, Effects &result) {
 
   for (Access &access : result.accesses) {
     auto type = dyn_cast<TileBufType>(access.handle.getType());
-    if (!streams || !type || !output || !access.bytes->isFixed() ||
+    if (!streams || !type || !output ||
+        !llvm::all_of(access.bytes->starts.values,
+                      [](Interval start) { return start.isPoint(); }) ||
         type->rows != output->rows || type->cols != output->cols)
       continue;
     if (int64_t bytes = pipes[0] == Pipe::M

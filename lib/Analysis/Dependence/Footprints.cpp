@@ -31,6 +31,7 @@ static Choices anywhere() { return {{Interval()}}; }
 
 static void unite(Choices &all, const Choices &more) {
   all.selector.reset();
+  all.turn = {};
   for (Interval value : more.values)
     if (llvm::none_of(all.values,
                       [&](Interval old) { return old.contains(value); }))
@@ -224,6 +225,8 @@ Choices Footprints::findOwnStarts(Value tile, unsigned depth) {
       while (int64_t(starts.values.size()) < limit)
         starts.values.push_back(starts.values.back() + Interval::of(stride));
       starts.selector = forms.get(index);
+      if (Interval{0, limit - 1}.contains(starts.selector->range))
+        starts.turn = index;
       return starts;
     }
     // Only the valid part of a window must lie within its parent.

@@ -38,16 +38,25 @@ std::optional<int64_t> Hazards::getConstant(Value value) {
              : std::nullopt;
 }
 
+/// Whether two tiles start at one address wherever they overlap.
+static bool coincideOrAreApart(const Footprint &a, const Footprint &b) {
+  for (Interval first : a.starts.values)
+    for (Interval second : b.starts.values)
+      if (first.low != second.low && first.low < second.low + b.bytes &&
+          second.low < first.low + a.bytes)
+        return false;
+  return true;
+}
+
 bool Hazards::isHarmless(const Access &earlier, const Access &later) {
   if (earlier.style == Access::Atomic && later.style == Access::Atomic)
     return true;
   if (earlier.pipe != later.pipe)
     return false;
   // The later op trails the earlier one by the whole length of the tile.
-  bool trails =
-      earlier.writes && later.reads && earlier.streamedBytes &&
-      earlier.streamedBytes == later.streamedBytes &&
-      earlier.bytes->starts.values[0].low == later.bytes->starts.values[0].low;
+  bool trails = earlier.writes && later.reads && earlier.streamedBytes &&
+                earlier.streamedBytes == later.streamedBytes &&
+                coincideOrAreApart(*earlier.bytes, *later.bytes);
   return trails || earlier.style == Access::Signal;
 }
 
@@ -58,13 +67,19 @@ const Window *Hazards::getWindow(const Access &access, Assumption &assumption) {
       (access.isComputed || isTile)) {
     Instruction instruction(access.op, chip);
     int offset = instruction ? instruction.spec().elementOffset : -1;
-    if (std::optional<Window> window = findWindow(
-            access.handle,
-            offset < 0 ? Value() : instruction.operand(offset).value(),
-            llvm::any_of(access.op->getOperandTypes(),
-                         llvm::IsaPred<ViewType>) &&
-                instruction && !instruction.ownFlags(),
-            assumption.forms, handles, footprints))
+    std::optional<Window> window = findWindow(
+        access.handle,
+        offset < 0 ? Value() : instruction.operand(offset).value(),
+        llvm::any_of(access.op->getOperandTypes(), llvm::IsaPred<ViewType>) &&
+            instruction && !instruction.ownFlags(),
+        assumption.forms, handles, footprints);
+    if (window && isTile && instruction && !access.writes)
+      if (std::optional<Window> part = findReadWindow(
+              instruction, access.handle, assumption.forms, handles)) {
+        part->start = assumption.forms.add(window->start, part->start);
+        window = part;
+      }
+    if (window)
       entry->second = std::make_unique<Window>(std::move(*window));
   }
   return entry->second.get();
@@ -159,6 +174,43 @@ bool Hazards::mayOverlap(const Access &earlier, const Access &later, Lag lag,
   return overlap(earlier, later, lag, strict) &&
          (!nonNegative || (getAssumptions(earlier, later) & ~nonNegative) ||
           overlap(earlier, later, lag, optimistic));
+}
+
+bool Hazards::hasOwnTurn(const Access &access, Operation *loop,
+                         unsigned period) {
+  const Choices &starts = access.bytes->starts;
+  if (!starts.selector || !starts.turn || starts.values.size() % period != 0)
+    return false;
+  LinearForms &forms = strict.forms;
+  Interval advance =
+      forms.subtract(*starts.selector, *starts.selector,
+                     {getDepth(loop->getBlock()) + 1, Interval::of(1)}, period);
+  return advance.isPoint() && llvm::mod(advance.low, period) == 1 &&
+         !forms
+              .subtract(*starts.selector, forms.getIteration(loop),
+                        Lag::sameIteration(), period)
+              .isPoint();
+}
+
+bool Hazards::meetInSameTurn(const Access &earlier, const Access &later,
+                             Operation *loop, const Access *pacer,
+                             unsigned period) {
+  const Choices &first = earlier.bytes->starts, &second = later.bytes->starts;
+  if (!rotateTogether(first, second) || first.values.size() % period != 0)
+    return false;
+  Linear turn =
+      pacer ? *pacer->bytes->starts.selector : strict.forms.getIteration(loop);
+  auto getLead = [&](const Choices &starts) {
+    return strict.forms.subtract(*starts.selector, turn, Lag::sameIteration(),
+                                 period);
+  };
+  Interval before = getLead(first), after = getLead(second);
+  return before.isPoint() && after.isPoint() &&
+         llvm::none_of(
+             llvm::seq(int64_t(first.values.size())), [&](int64_t shift) {
+               return (shift - after.low + before.low) % int64_t(period) != 0 &&
+                      collide(*earlier.bytes, *later.bytes, shift);
+             });
 }
 
 unsigned Hazards::getPeriod(const Access &earlier, const Access &later,

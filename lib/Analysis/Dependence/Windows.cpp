@@ -33,6 +33,13 @@ Window Window::of(Value tile, Handles &handles, LinearForms *forms) {
       }
     }
   }
+  Window window = of(storage, sizes, /*isTransfer=*/forms);
+  window.start.assumed = assumed;
+  return window;
+}
+
+Window Window::of(TileBufType storage, std::array<int64_t, 2> sizes,
+                  bool isTransfer) {
   if (sizes[0] == storage->rows && sizes[1] == storage->cols)
     return {{}, storage->bytes()};
 
@@ -41,14 +48,14 @@ Window Window::of(Value tile, Handles &handles, LinearForms *forms) {
   auto box = storage->getBoxShape(), strides = storage->getByteStrides();
   bool hasRowsInBoxes =
       !storage->isRowMajor() && storage->slayout == SLayout::RowMajor;
-  if (forms && hasRowsInBoxes && storage->memory == Memory::Mat)
+  if (isTransfer && hasRowsInBoxes && storage->memory == Memory::Mat)
     box[0] = 1;
   unsigned along = storage->isRowMajor(), across = !along;
   auto countBoxes = [&](unsigned axis) {
     return llvm::divideCeilSigned(sizes[axis], box[axis]);
   };
   Window window = {
-      {.assumed = assumed},
+      {},
       int64_t(llvm::alignTo(countBoxes(along) * box[along] * strides[along],
                             blockBytes)),
       {{literal(strides[across] * box[across]), countBoxes(across)}}};
@@ -169,6 +176,40 @@ std::optional<Window> pto::findWindow(Value handle, Value element,
   int64_t size = getElementBytes(handle);
   return Window{forms.add(finder.findStart(handle), forms.get(element), size),
                 size};
+}
+
+std::optional<Window> pto::findReadWindow(const Instruction &op, Value tile,
+                                          LinearForms &forms,
+                                          Handles &handles) {
+  auto [source, row, col] = op.spec().window;
+  if (source < 0 || op.operand(source).value() != tile)
+    return std::nullopt;
+  TileBufType storage = handles.getStorageType(tile);
+  auto result = cast<TileBufType>(op.getDestination().getType());
+  // A product lays its result out by the valid rows, as a compact tile is.
+  if (storage->compact != Compact::Null || isFp4(storage->element) ||
+      storage->isMxScale() ||
+      (storage->memory == Memory::Acc &&
+       handles.getValidShape(tile)[0] != storage->rows))
+    return std::nullopt;
+  std::array sizes = {std::min(result->rows, storage->rows),
+                      std::min(result->cols, storage->cols)};
+  if (sizes[0] == storage->rows && sizes[1] == storage->cols)
+    return std::nullopt;
+  Window window = Window::of(storage, sizes, /*isTransfer=*/false);
+  std::array grain = storage->getBoxShape();
+  if (!storage->isBoxed())
+    grain[storage->getContiguousAxis()] = blockBytes / storage->elementBytes();
+  for (auto [index, step, stride] :
+       llvm::zip(std::array{row, col}, grain, storage->getByteStrides())) {
+    Linear offset = forms.get(op.operand(index).value());
+    Interval rest =
+        forms.subtract(offset, forms.constant(0), Lag::sameIteration(), step);
+    if (!rest.isPoint() || rest.low % step != 0)
+      return std::nullopt;
+    window.start = forms.add(window.start, offset, stride);
+  }
+  return window;
 }
 
 bool pto::areDisjoint(const Window &earlier, const Window &later, Lag lag,

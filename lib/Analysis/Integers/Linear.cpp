@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/InferIntRangeInterface.h"
+#include "pto/Dialect/Scalars.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -259,6 +260,24 @@ Linear LinearForms::compute(Value value) {
   return wraps ? opaque(value) : *form;
 }
 
+/// The loop whose trip `op` numbers, as `(counter - lowerBound) / step`.
+static scf::ForOp getCountedLoop(Operation *op) {
+  if (!isa<arith::DivUIOp, arith::DivSIOp>(op) ||
+      !op->getResult(0).getType().isIndex())
+    return {};
+  auto difference = op->getOperand(0).getDefiningOp<arith::SubIOp>();
+  scf::ForOp loop = scf::getForInductionVarOwner(
+      difference ? difference.getLhs() : op->getOperand(0));
+  auto isSame = [](Value a, Value b) {
+    return a == b || (getConstant(a) && getConstant(a) == getConstant(b));
+  };
+  return loop && isSame(op->getOperand(1), loop.getStep()) &&
+                 (difference ? isSame(difference.getRhs(), loop.getLowerBound())
+                             : getConstant(loop.getLowerBound()) == 0)
+             ? loop
+             : scf::ForOp();
+}
+
 std::optional<Linear> LinearForms::computeArithmetic(Operation *op) {
   if (auto literal = dyn_cast<arith::ConstantOp>(op)) {
     std::optional<int64_t> value =
@@ -275,6 +294,8 @@ std::optional<Linear> LinearForms::computeArithmetic(Operation *op) {
     return std::nullopt;
   }
 
+  if (scf::ForOp loop = getCountedLoop(op))
+    return getIteration(loop);
   const Linear &a = forms.at(op->getOperand(0));
   if (isa<arith::IndexCastOp, arith::ExtSIOp, arith::TruncIOp>(op) ||
       (isa<arith::IndexCastUIOp, arith::ExtUIOp>(op) && a.range.low >= 0))
@@ -387,6 +408,16 @@ Linear LinearForms::getIteration(Operation *loop) {
                       {0, last},
                       trips.assumed});
   return name(counters[loop] = unknowns.size() - 1);
+}
+
+Linear LinearForms::getRunningIteration(Operation *loop, Operation *outer) {
+  if (outer == loop)
+    return getIteration(loop);
+  auto [entry, isNew] = earlierIterations.try_emplace({loop, outer});
+  if (isNew)
+    entry->second = unknown(getDepth(loop->getBlock()), {0, unbounded});
+  Linear earlier = entry->second;
+  return add(earlier, getIteration(loop));
 }
 
 //===----------------------------------------------------------------------===//

@@ -23,11 +23,14 @@ struct Tabulator {
 
   /// While a loop is being run: the values that it carries, as far as needed.
   scf::ForOp running = {};
+  /// The loop round it, or itself, at whose start those values start.
+  scf::ForOp outermost = {};
   llvm::SmallMapVector<Value, int64_t, 4> carried = {};
   unsigned budget = 400;
 
   using Function = function_ref<std::optional<int64_t>(ArrayRef<int64_t>)>;
   std::optional<Choices> tabulate(Value value);
+  std::optional<Choices> tabulateValues(Value value);
   std::optional<Choices> tabulate(Operation *op);
   std::optional<Choices> combine(ValueRange operands, Function function);
   std::optional<Choices> run(scf::ForOp loop, BlockArgument variable);
@@ -82,12 +85,13 @@ std::optional<Choices> Tabulator::combine(ValueRange operands,
 
 /// Runs the loop until what `variable` depends on is as it was at the start.
 std::optional<Choices> Tabulator::run(scf::ForOp loop, BlockArgument variable) {
-  llvm::scope_exit stop([&] { running = nullptr, carried.clear(); });
+  llvm::scope_exit stop(
+      [&] { running = outermost = nullptr, carried.clear(); });
   running = loop;
   llvm::SmallMapVector<Value, int64_t, 4> first;
-  Choices table = {{}, forms.getIteration(loop)};
   if (!getFixed(variable))
     return std::nullopt;
+  Choices table = {{}, forms.getRunningIteration(loop, outermost)};
   while (table.values.size() < maxPeriod) {
     table.values.push_back(Interval::of(carried[variable]));
     llvm::SmallMapVector<Value, int64_t, 4> next;
@@ -151,7 +155,38 @@ std::optional<Choices> Tabulator::tabulate(Operation *op) {
   });
 }
 
+/// The first value of what a loop carries, and the loop that it enters. Outer
+/// loops may hand the last value of each run on to the next.
+static std::pair<Value, scf::ForOp> findFirstValue(scf::ForOp loop,
+                                                   BlockArgument variable) {
+  Value first = loop.getTiedLoopInit(variable)->get();
+  auto outer = dyn_cast<scf::ForOp>(loop->getParentOp());
+  auto handed = dyn_cast<BlockArgument>(first);
+  OpOperand *last = outer && handed && handed.getOwner() == outer.getBody()
+                        ? outer.getTiedLoopYieldedValue(handed)
+                        : nullptr;
+  return last && last->get() == loop.getTiedLoopResult(variable)
+             ? findFirstValue(outer, handed)
+             : std::pair(first, loop);
+}
+
 std::optional<Choices> Tabulator::tabulate(Value value) {
+  std::optional<Choices> table = tabulateValues(value);
+  if (!table || !table->selector || table->turn ||
+      !value.getType().isIntOrIndex())
+    return table;
+  // A true i1 reads as -1.
+  int64_t sign = value.getType().isInteger(1) ? -1 : 1;
+  auto period = int64_t(table->values.size());
+  if (llvm::all_of(llvm::seq(period), [&](int64_t phase) {
+        return table->values[phase].low * sign ==
+               llvm::mod(table->values[0].low * sign + phase, period);
+      }))
+    table->turn = value;
+  return table;
+}
+
+std::optional<Choices> Tabulator::tabulateValues(Value value) {
   if (std::optional<int64_t> number = getConstant(value))
     return Interval::of(*number).isPoint() ? std::optional(fixed(*number))
                                            : std::nullopt;
@@ -176,10 +211,11 @@ std::optional<Choices> Tabulator::tabulate(Value value) {
   if (!running)
     return run(loop, variable);
   if (!carried.contains(variable)) {
-    std::optional<int64_t> initial =
-        getFixed(loop.getTiedLoopInit(variable)->get());
-    if (!initial)
+    auto [first, entered] = findFirstValue(loop, variable);
+    std::optional<int64_t> initial = getFixed(first);
+    if (!initial || (outermost && outermost != entered))
       return std::nullopt;
+    outermost = entered;
     carried[variable] = *initial;
   }
   return fixed(carried[variable]);

@@ -63,6 +63,40 @@ bool FlagPlacer::isSatisfied(Frame &frame, const Dependence &dependence,
                           dependence.later->access->pipe, clock);
 }
 
+/// A lane lasts through all the runs of its loop, and a wait takes the last set
+/// of its lane. So a flag that goes with a slot orders all uses of that slot.
+bool FlagPlacer::isOrderedAcrossRuns(const Dependence &dependence) {
+  bool isOrdered = false;
+  forEachBit(
+      surroundings[dependence.earlier->serial].released &
+          surroundings[dependence.later->serial].awaited,
+      [&](unsigned index) {
+        const CarriedFlag &carried =
+            schedule.carriedFlags[home->entries[nest].firstCarried + index];
+        isOrdered = isOrdered || carried.distance == 1 ||
+                    hazards.meetInSameTurn(
+                        *dependence.earlier->access, *dependence.later->access,
+                        carried.loop, carried.pacer, carried.distance);
+      });
+  return isOrdered;
+}
+
+/// The access whose slot should pick the lane, or null. Its turn must be known
+/// at the wait.
+const Access *FlagPlacer::findPacer(const CarriedFlag &carried) {
+  const Access &access = *carried.hazard.later;
+  if (carried.distance == 1 ||
+      !hazards.hasOwnTurn(access, carried.loop, carried.distance))
+    return nullptr;
+  Value turn = access.bytes->starts.turn;
+  Operation *waiter = turn.getParentBlock()->findAncestorOpInBlock(
+      *carried.scope->steps[carried.wait.gap].op);
+  return waiter && (!turn.getDefiningOp() ||
+                    turn.getDefiningOp()->isBeforeInBlock(waiter))
+             ? &access
+             : nullptr;
+}
+
 /// A branch may be skipped, so there a carried flag is sure to come only from a
 /// run that had the same event id.
 Clock FlagPlacer::getCarriedSignal(Frame &frame, const CarriedFlag &carried,
@@ -295,6 +329,8 @@ void FlagPlacer::satisfy(Frame &frame, SmallVectorImpl<Dependence> &dependences,
                                        nest,
                                        /*prime=*/0,
                                        /*drain=*/home->end()});
+      schedule.carriedFlags.back().pacer =
+          findPacer(schedule.carriedFlags.back());
       known.wait(to,
                  getCarriedSignal(frame, schedule.carriedFlags.back(), walk));
     } else if (frame.body || !satisfyByPrimeOrDrain(frame, dependence)) {

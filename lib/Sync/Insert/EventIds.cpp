@@ -7,6 +7,8 @@
 
 #include "Schedule.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::pto;
 using namespace mlir::pto::sync;
@@ -86,9 +88,24 @@ void IdAllocator::assignLanes(MutableArrayRef<CarriedFlag *> carriedFlags,
   for (const CarriedFlag *carried : carriedFlags)
     wanted += carried->distance;
 
+  // Joining two long flags costs at most one trip of their lead.
+  SmallVector<CarriedFlag *> kept;
+  for (CarriedFlag *carried : llvm::reverse(carriedFlags)) {
+    if (CarriedFlag *next = kept.empty() ? nullptr : kept.back();
+        wanted > limit && next && carried->distance > 2 &&
+        next->scope == carried->scope && next->distance == carried->distance &&
+        next->getTurn() == carried->getTurn()) {
+      carried->set = std::max(carried->set, next->set);
+      carried->prime = std::max(carried->prime, next->prime);
+      carried->drain = std::min(carried->drain, next->drain);
+      wanted -= kept.pop_back_val()->distance;
+    }
+    kept.push_back(carried);
+  }
+
   SmallVector<std::pair<Flag *, CarriedFlag *>, numEventIds> lanes;
   CarriedFlag *previous = nullptr;
-  for (CarriedFlag *carried : carriedFlags) {
+  for (CarriedFlag *carried : llvm::reverse(kept)) {
     auto join = [&](Flag *lane) {
       lane->set.gap = std::max(lane->set.gap, carried->prime);
       lane->wait.gap = std::min(lane->wait.gap, carried->drain);
@@ -138,8 +155,9 @@ void IdAllocator::assignLanes(MutableArrayRef<CarriedFlag *> carriedFlags,
     if (previous && previous->scope == carried->scope) {
       reportShortage(carried->hazard, "neighbouring flags were merged");
       previous->set = std::max(previous->set, carried->set);
-      if (previous->distance != carried->distance)
-        previous->distance = 1;
+      previous->distance = previous->getTurn() == carried->getTurn()
+                               ? std::gcd(previous->distance, carried->distance)
+                               : 1;
       llvm::for_each(previous->lanes, join);
       continue;
     }

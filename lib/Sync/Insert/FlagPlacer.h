@@ -131,6 +131,8 @@ private:
   bool isFinished(Frame &frame, const Use &use, Pipe pipe, const Clock &clock);
   bool isSatisfied(Frame &frame, const Dependence &dependence, unsigned walk,
                    const VectorClocks &known);
+  bool isOrderedAcrossRuns(const Dependence &dependence);
+  const Access *findPacer(const CarriedFlag &carried);
   void findDependences(Frame &frame, const Use &later, unsigned walk,
                        const VectorClocks &known,
                        SmallVectorImpl<Dependence> &dependences);

@@ -84,8 +84,8 @@ private:
   std::array<Attribute, numPipes + 1> pipeAttrs;
   std::array<Attribute, numEventIds> eventAttrs;
   DenseMap<const CarriedFlag *, Value> rotatingIds;
-  /// By loop and period.
-  DenseMap<std::pair<Operation *, unsigned>, Value> phases;
+  /// By a turn or a loop's counter, and the period.
+  DenseMap<std::pair<Value, unsigned>, Value> phases;
   /// The ordering of each recorded set, wait and barrier.
   DenseMap<Operation *, std::pair<unsigned, Event::Kind>> recorded;
 };
@@ -173,10 +173,21 @@ Value FlagWriter::getRotatingId(const CarriedFlag &carried) {
   auto number = [&](int64_t value) {
     return arith::ConstantIndexOp::create(builder, location, value);
   };
-  Value &phase = phases[{loop, carried.distance}];
-  if (!phase)
+  Value turn = carried.getTurn();
+  Value &phase =
+      phases[{turn ? turn : loop.getInductionVar(), carried.distance}];
+  if (!phase && turn) {
+    builder.setInsertionPointAfterValue(phase = turn);
+    if (!turn.getType().isIndex())
+      phase = arith::IndexCastUIOp::create(builder, named("turn"),
+                                           builder.getIndexType(), turn);
+    if (carried.pacer->bytes->starts.values.size() != carried.distance)
+      phase = arith::RemSIOp::create(builder, named("turn"), phase,
+                                     number(carried.distance));
+  } else if (!phase) {
     phase = getPhase(loop, carried.distance, /*isSigned=*/true,
                      {named("progress"), named("trip"), named("turn")});
+  }
   builder.setInsertionPointAfterValue(phase);
   ArrayRef<Flag *> lanes = ArrayRef(carried.lanes).take_front(carried.distance);
   Value id = phase;

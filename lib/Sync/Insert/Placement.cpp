@@ -134,6 +134,7 @@ void FlagPlacer::walkAgain(Frame &frame, const VectorClocks &start) {
         Dependence dependence = {&frame.getUse(inherited.front().first),
                                  &frame.getUse(inherited.front().second)};
         if (!isSatisfied(frame, dependence, walk, known) &&
+            !isOrderedAcrossRuns(dependence) &&
             examine(frame, dependence, walk))
           dependences.push_back(dependence);
       }

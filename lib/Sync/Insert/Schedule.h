@@ -101,6 +101,10 @@ struct CarriedFlag {
   unsigned prime, drain;
   /// The flags whose ids it takes in turn; none if it was merged away.
   SmallVector<Flag *, 2> lanes = {};
+  /// The access whose turn picks the lane; null if the trip's number does.
+  const Access *pacer = nullptr;
+
+  Value getTurn() const { return pacer ? pacer->bytes->starts.turn : Value(); }
 };
 
 struct Barrier {

@@ -9,6 +9,7 @@ def Saturation : Choice<"sat_mode", SaturationMode, "OFF"> { let key = "satmode"
 
 def TCvtOp : VectorOp<"tcvt", "Converts each element to another type.",
                       "($dst, $src, $tmp, $rmode, $sat_mode)"> {
+  let fills = "packing(src) == packing(dst) ? Fill::FromSources : Fill::Unknown";
   let work = "Convert";
   // With a tmp, A3 wraps these around as C does; without, as its hardware does.
   defvar wraps = "a3 && !sat_mode && ((holds(src, {F16, F32}) && holds(dst, {I16})) || "

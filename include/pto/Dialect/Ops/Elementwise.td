@@ -5,6 +5,7 @@ include "pto/Dialect/Families.td"
 class Precision<Enum enumeration> : Choice<"precisionType", enumeration, "default">;
 
 class UnaryOp<string name, string text> : VectorOp<name, text, "($dst, $src)"> {
+  let fills = "Fill::FromSources";
   let operands = [In<"src">, Out<>];
   let familyRules = [Alike<["src"]>];
   let walksInOrder = "true";
@@ -68,6 +69,7 @@ def TRsqrtOp : PreciseUnaryOp<"trsqrt", "Takes reciprocal square roots.", RsqrtP
 }
 
 class BinaryOp<string name, string text> : VectorOp<name, text, "($dst, $src0, $src1)"> {
+  let fills = "Fill::FromSources";
   let operands = [In<"src0">, In<"src1">, Out<>];
   let familyRules = [Alike<["src0", "src1"]>, OnA5<[Holding<"dst", Longs, [Limit<"give dst room for 32 more", [
       Expect<"stored(dst)->validCols <= 32 || stored(dst)->validCols % 32 == 0",
@@ -146,6 +148,7 @@ def TFmodOp : BinaryOp<"tfmod", "Takes remainders with the dividend's sign."> {
 
 class BinaryScratchOp<string name, string text>
     : VectorOp<name, text, "($dst, $src0, $src1, $tmp)"> {
+  let fills = "Fill::FromSources";
   let operands = [In<"src0">, In<"src1">, TmpOnA3, Out<>];
   let apart = ["src0", "src1"];
   let familyRules = [Alike<["src0", "src1"]>];

@@ -5,6 +5,7 @@ include "pto/Dialect/Families.td"
 let operands = [In<"src">, Out<>], apart = ["src"], a3 = Numbers, a5 = Numbers # Longs,
     familyRules = [SameElement<"dst", ["src"]>, LaidOut<["dst"], ["ND"]>, LongLimit<"dst">] in {
 def TRowExpandOp : VectorOp<"trowexpand", "Repeats the first element of each row.", "($dst, $src)"> {
+  let fills = "Fill::Always";
   let work = "Copy";
   let ownFlags = [ScalarDetour<>];
   let rules = [Unboxed<["src"]>, UnlessIdle<[
@@ -13,6 +14,7 @@ def TRowExpandOp : VectorOp<"trowexpand", "Repeats the first element of each row
   let sample = ["src: vec, 32x1x$T, blayout=col_major"];
 }
 def TColExpandOp : VectorOp<"tcolexpand", "Repeats the first row.", "($dst, $src)"> {
+  let fills = "Fill::Always";
   let work = "Copy";
   let rules = [LaidOut<["src"], ["ND"]>, SameCols<"dst", ["src"]>];
   let sample = ["src: vec, 1x64x$T"];
@@ -23,6 +25,7 @@ def TColExpandOp : VectorOp<"tcolexpand", "Repeats the first row.", "($dst, $src
 // the part of vec memory that is never planned.
 class RowExpandOp<string name, string verb>
     : VectorOp<name, verb # " one value per row.", "($dst, $src0, $src1, $tmp)"> {
+  let fills = "Fill::FromSources";
   let operands = [In<"src0">, In<"src1">, TmpOnA3, Out<>];
   let apart = ["src1"];
   let usesLibraryScratch = "a3 && !tmp";
@@ -74,6 +77,7 @@ def TRowExpandDivOp : RowExpandOp<"trowexpanddiv", "Divides by"> {
 
 class ColumnExpandOp<string name, string verb>
     : VectorOp<name, verb # " one value per column.", "($dst, $src0, $src1)"> {
+  let fills = "Fill::FromSources";
   let operands = [In<"src0">, In<"src1">, Out<>];
   let apart = ["src1"];
   let a3 = Basic;

@@ -20,6 +20,7 @@ class GatherByKey<string size, bit onA3> {
 
 def TGatherOp : VectorOp<"tgather", "Picks elements by index, by a pattern, or by comparison.",
                          "($dst, $src, $indices, $tmp)"> {
+  let fills = "indices && !kValue ? Fill::FromSources : Fill::Unknown";
   let operands = [In<"src">, Out<>, Maybe<Out<"cdst">>, Maybe<In<"indices">>,
                Last<Maybe<In<"tmp", Tile, "a3 || kValue ? Scratch : None">>>, Maybe<Val<"kValue">>];
   let formerOrder = ["src", "dst", "cdst", "indices", "kValue", "tmp"];
@@ -273,6 +274,7 @@ def TMrgSortOp : VectorOp<"tmrgsort", "Merges sorted runs of one tile, or two to
 
 def TCIOp : VectorOp<"tci", "Fills a row with consecutive integers.",
                      "<$dst:type, $tmp:type, $dst:element, $descending:int>($dst, $start, $tmp)"> {
+  let fills = "mostRows(dst) == 1 ? Fill::Always : Fill::Unknown";
   // With a tmp, A3 counts down wrongly, and leaves the vector mask changed.
   defvar usesScratch = "a3 && !descending";
   let operands = [Val<"start", Integer>, Maybe<In<"tmp", Tile, usesScratch # " ? Scratch : None">>, Out<>];

@@ -39,6 +39,7 @@ def Scaled : All<[
 
 class MatrixOp<string name, string text, string callee, list<string> inputs>
     : PTO_Op<name, text> {
+  let fills = "Fill::FromSources";
   let operands = !foreach(input, inputs, !cast<OperandField>(In<input>)) # [Out<>];
   let attrs = [Choice<"accPhase", AccPhaseMode, "unspecified">, Choice<"tf32_mode", TF32Mode>];
   let typed = "lhs";

@@ -35,6 +35,8 @@ class LoadOp<string name, string text> : PTO_Op<name, text> {
                      Expect<"staticElements(src) > 0", "src to have elements">];
 }
 def TLoadOp : LoadOp<"tload", "Copies global memory into a tile."> {
+  let fills = "Fill::FromSources";
+  let isPure = true;
   let operands = [In<"src", View>, Out<>, Trailing<"pad_value", Scalar>, Trailing<"left_padding_num", Idx>,
                Trailing<"right_padding_num", Integer>, Trailing<"init_condition", Integer>,
                Trailing<"offset", Offset>];
@@ -185,6 +187,8 @@ class CopyOp<string name, string text, string position, string narrowPosition, s
       When<"fp", callee # "_FP<$dst:type, $src:type, $fp:type, $reluPreMode>($dst, $src, $fp" #
                      position # ")">];
   let attrs = [AccToVec, Relu];
+  let isPure = true;
+  let fills = "!fp || fp.in(Scaling) ? Fill::FromSources : Fill::Unknown";
   let work = "Copy";
   let typed = "src";
   let apart = ["src"];
@@ -349,6 +353,7 @@ class WindowOp<string name, string text, string part, string whole>
   let a5 = Numbers # Narrow;
 }
 def TExtractOp : WindowOp<"textract", "Copies a window out of a tile.", "dst", "src"> {
+  let window = ["src", "indexRow", "indexCol"];
   // Only the overload with a mode applies the relu.
   let callWhen = [When<"a5 && src.in(Acc) && dst.in(Vec) && reluPreMode && !accToVecMode && !fp && !preQuantScalar",
       "TEXTRACT<$dst:type, $src:type, AccToVecMode::SingleModeVec0, $reluPreMode>($dst, $src, $indexRow, $indexCol)">] #
@@ -376,6 +381,8 @@ def TInsertOp : WindowOp<"tinsert", "Copies a tile into a window of another.", "
 }
 
 class FillPadOp<string name, string text> : VectorOp<name, text, "($dst, $src)"> {
+  let fills = "dst.in(Vec) ? Fill::Always : Fill::Unknown";
+  let readsOnlyValid = true;
   let operands = [In<"src">, Out<>];
   let pipesWhen = [When<"dst.in(Mat)", "MTE2">];
   let work = "Copy";
@@ -422,6 +429,7 @@ def TFillPadInPlaceOp : FillPadOp<"tfillpad_inplace", "Pads a tile where it lies
 }
 
 def TTransOp : VectorOp<"ttrans", "Transposes a tile.", "($dst, $src, $tmp)"> {
+  let fills = "Fill::FromSources";
   // Where the rows of dst do not suit the vector unit, A3 copies scalars.
   defvar usesScratch = "a3 && dst->cols % transposeStep(src) == 0";
   let operands = [In<"src">, TmpOnA3, Out<>];

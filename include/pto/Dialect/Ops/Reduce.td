@@ -17,6 +17,7 @@ def IntoColumn : All<[
 def OnePerRow : All<[NotEmpty<["src"]>, SameRows<"src", ["dst"]>, ValidCols<["dst"], "1", "one valid column">]>;
 
 class RowReduceOp<string name, string text> : ReduceOp<name, text> {
+  let fills = "mostCols(dst) == 1 ? Fill::FromSources : Fill::Unknown";
   let a3 = Basic;
   let a5 = Basic;
   let familyRules = [SameElement<"src", ["dst"]>, IntoColumn, UnlessIdle<[OnePerRow]>];
@@ -86,6 +87,7 @@ def TColArgMinOp : ReduceOp<"tcolargmin", "Finds the row of each column's minimu
 }
 
 class ColumnReduceOp<string name, string text> : VectorOp<name, text, "($dst, $src)"> {
+  let fills = "mostRows(dst) == 1 ? Fill::FromSources : Fill::Unknown";
   let operands = [In<"src">, Out<>];
   let apart = ["src"];
   let a3 = Basic;

@@ -14,6 +14,7 @@ class FilledInOneRun<string tile> : Adapt<
 defvar hasLongScalar = "holds(dst, {I32}) && !isSmallInteger(scalar)";
 
 class TileScalarOp<string name, string text> : VectorOp<name, text, "($dst, $src, $scalar)"> {
+  let fills = "Fill::FromSources";
   let operands = [In<"src">, Val<"scalar">, Out<>];
   let familyRules = [SameElement<"dst", ["src"]>, SameValid<"dst", ["src"]>, ByColumns<["src", "dst"]>.rule,
                      LongLimit<"dst">];
@@ -72,6 +73,7 @@ class IfTile<string operand, string model, list<Rule> more = []>
     : Where<operand # ".isTile()", "if it is a tile", [InMemory<[operand], ["Vec"]>, SameElement<model, [operand]>] # more>;
 def TDivSOp : VectorOp<"tdivs", "Divides a tile by a scalar, or a scalar by a tile.",
                        "<$precisionType>($dst, $lhs, $rhs)"> {
+  let fills = "Fill::FromSources";
   let work = "Copy, Divide";
   let operands = [In<"lhs", TileOrScalar>, In<"rhs", TileOrScalar>, Out<>];
   let attrs = [Choice<"precisionType", DivPrecision, "default">];
@@ -96,6 +98,7 @@ def TDivSOp : VectorOp<"tdivs", "Divides a tile by a scalar, or a scalar by a ti
 
 class TileScalarScratchOp<string name, string text>
     : VectorOp<name, text, "($dst, $src, $scalar, $tmp)"> {
+  let fills = "Fill::FromSources";
   let operands = [In<"src">, Val<"scalar">, TmpOnA3, Out<>];
   let apart = ["src"];
   let familyRules = [Alike<["src"]>, LongLimit<"dst">];
@@ -134,6 +137,7 @@ def TSubSCOp : ScalarCarryOp<"tsubsc", "Computes src0 - scalar + src1.", "TSUBS"
     TwoCalls<hasLongScalar, "$&ptoas_subtract($dst, $src0, $scalar)", "TADD($dst, $dst, $src1)">.calls[0]]> { let work = "AddScalar, Add"; }
 
 def TExpandSOp : VectorOp<"texpands", "Fills a tile with a scalar.", "($dst, $scalar)"> {
+  let fills = "Fill::Always";
   let work = "Copy";
   let operands = [Val<"scalar">, Out<>];
   let pipesWhen = [When<"dst.in(Mat)", "MTE2">];
@@ -197,6 +201,7 @@ let apart = ["mask"], a3 = Shorts # Words # AllFloats, a5 = Numbers # Longs,
     scratch = "scratchBlock(dst)", sample = ["mask: vec, 32x32xui8"] in {
 foreach form = [["TSel", "two tiles"], ["TPartSel", "two tiles of any shapes"]] in
 def form[0] # Op : VectorOp<!tolower(form[0]), "Picks from " # form[1] # " by a bit mask.", ""> {
+  let fills = "Fill::FromSources";
   // TSEL takes one C++ type, and so one pitch.
   defvar isWhole = !eq(form[0], "TSel");
   defvar onePitch = "liesLike(stored(src0), stored(dst)) && liesLike(stored(src1), stored(dst))";
@@ -216,6 +221,7 @@ def form[0] # Op : VectorOp<!tolower(form[0]), "Picks from " # form[1] # " by a 
 }
 def TSelSOp : VectorOp<"tsels", "Picks from a tile or a scalar by a bit mask.",
                        "($dst, $mask, $src, $tmp, $scalar)"> {
+  let fills = "Fill::FromSources";
   let work = "Select";
   let operands = [In<"mask">, In<"src">, TmpOnA3, Val<"scalar">, Out<>];
   let ownFlags = [ScalarDetour<>];

@@ -1,0 +1,13 @@
+pto_library(PTOOptimise
+  Accesses.cpp
+  ApplyArrangement.cpp
+  ChooseArrangement.cpp
+  Motion.cpp
+  Numbering.cpp
+  Optimise.cpp
+  Reaching.cpp
+  Reduce.cpp
+  Survey.cpp
+  ValidShapes.cpp
+  Webs.cpp
+  LINKS PTOEstimate PTOMemory PTOSync)
