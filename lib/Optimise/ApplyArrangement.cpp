@@ -130,9 +130,13 @@ Value Rewriter::countTrips(scf::ForOp loop, unsigned period) {
     if (getConstant(from) != 0)
       length =
           arith::SubIOp::create(builder, name(loop, "range"), length, from);
-    if (getConstant(step) != 1)
-      length = arith::CeilDivSIOp::create(builder, name(loop, "trips"), length,
-                                          step);
+    if (getConstant(step) != 1) {
+      // The step of a loop that never runs may be 0.
+      Value unit = builder.createOrFold<arith::MaxSIOp>(name(loop, "step"), step, getIndex(1));
+      Value slack = builder.createOrFold<arith::SubIOp>(name(loop, "slack"), unit, getIndex(1));
+      length = arith::AddIOp::create(builder, name(loop, "reach"), length, slack);
+      length = arith::DivSIOp::create(builder, name(loop, "trips"), length, unit);
+    }
     length = arith::MaxSIOp::create(builder, name(loop, "count"), length,
                                     getIndex(0));
   }
