@@ -73,6 +73,7 @@ public:
   std::set<std::string> assumptions;
   std::vector<KernelEstimate::Event> events;
   std::vector<KernelEstimate::Flow> flows;
+  /// Whether `events` ends before the run does. It has no gaps.
   bool isCut = false;
 
 private:
@@ -114,7 +115,7 @@ private:
     std::vector<int64_t> numbers;
     /// What must be equal for two snapshots to compare.
     std::vector<int64_t> shape;
-    size_t margins = 0, fixed = 0;
+    size_t margins = 0, fixed = 0, events = 0;
   };
   struct Loop {
     int64_t firstStep, firstCrossing;

@@ -84,7 +84,7 @@ void Machine::work(CoreState &core, const Step &step) {
     start = later(
         start, core.lanes[unsigned(program.tasks[step.index - 1].pipe)].done);
   int event = -1;
-  if (events.size() < launch.maxEvents) {
+  if (!isCut && events.size() < launch.maxEvents) {
     event = int(events.size());
     events.push_back({{core.index, task.pipe},
                       step.site,

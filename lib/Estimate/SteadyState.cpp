@@ -90,6 +90,7 @@ Machine::countRepeats(ArrayRef<Snapshot> snapshots) const {
 bool Machine::skip(CoreState &core, const Loop &loop, int64_t count) {
   const int64_t *first = loop.snapshots.front().numbers.data();
   bool fits = true;
+  isCut |= events.size() > loop.snapshots.front().events;
   std::vector<int64_t> shape;
   visitState(
       core, loop.isJoint,
@@ -215,6 +216,7 @@ bool Machine::endTrip(CoreState &core, const Step &step) {
       snapshot.shape);
   snapshot.margins = margins.size();
   snapshot.fixed = fixed.size();
+  snapshot.events = events.size();
   stepCount += int64_t(snapshot.numbers.size() / 8);
   loop.nextLook = loop.trips + loop.period;
   if (loop.snapshots.size() < 3)
