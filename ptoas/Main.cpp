@@ -148,7 +148,8 @@ static bool runInParallel(ArrayRef<Task> tasks, const Request &request) {
     if (outcome)
       llvm::append_range(names, outcome->argumentNames);
   std::string fault = findUnknownArgument(request.options, names);
-  if (!fault.empty() && (request.options.estimate || request.options.trace))
+  if (!fault.empty() && (request.options.estimate || request.options.trace ||
+                         request.options.report))
     return succeeded(printError(llvm::errs(), fault));
   return isComplete;
 }

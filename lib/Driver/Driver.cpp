@@ -101,17 +101,20 @@ LogicalResult Compilation::estimate(const Estimator &estimator,
   if (std::string fault = findUnknownArgument(options, outputs.argumentNames);
       options.checksArguments && !fault.empty())
     return emitError(loc, fault);
-  constexpr unsigned eventsOfTrace = 50'000, eventsOfReport = 4'000;
+  constexpr unsigned eventsOfTrace = 50'000;
   FailureOr<std::vector<KernelEstimate>> kernels =
       estimator.run({.arguments = options.arguments,
                      .blocks = options.blocks,
                      .maxEvents = options.trace    ? eventsOfTrace
-                                  : options.report ? eventsOfReport
+                                  : options.report ? Report::maxEvents
                                                    : 0,
                      .extrapolates = options.extrapolate,
                      .names = &map});
   if (failed(kernels))
     return failure();
+  if (options.report)
+    for (const KernelEstimate &kernel : *kernels)
+      report.addTimeline(kernel);
   if (options.trace)
     outputs.trace = formatTrace(*kernels);
   if (!options.estimate)
@@ -165,8 +168,15 @@ LogicalResult Compilation::run(ModuleOp module, llvm::MemoryBufferRef input,
   while (!discarded.empty())
     discarded.back().remove();
 
-  if (hasRun && (options.estimate || options.trace))
+  if (hasRun && (options.estimate || options.trace ||
+                 (options.report && !options.arguments.empty()))) {
     hasRun = succeeded(estimate(*estimator, map, module.getLoc(), outputs));
+  } else if (hasRun && options.report) {
+    // Nobody asked for this run, so its failure costs only the timeline.
+    ScopedDiagnosticHandler excusing(
+        context, [&](Diagnostic &reason) { report.excuseTimelines(reason); });
+    (void)estimate(*estimator, map, module.getLoc(), outputs);
+  }
   if (hasRun && !refusedWarning && options.emitIR) {
     llvm::raw_string_ostream os(outputs.code);
     module->print(os);

@@ -30,6 +30,7 @@ static FailureOr<KernelEstimate> launchAll(const Program &program,
   const Timing &timing = program.chip.timing;
   KernelEstimate result;
   result.name = kernel.name;
+  result.functions = kernel.functions;
   result.chip = &program.chip;
   result.blocks = std::max(options.blocks, 1U);
   for (Kernel::Thread thread : kernel.threads)

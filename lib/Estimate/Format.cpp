@@ -29,14 +29,15 @@ const KernelEstimate::Load &KernelEstimate::getBusiest() const {
                             [](Load a, Load b) { return a.cycles < b.cycles; });
 }
 
-static void print(const KernelEstimate &kernel, const Wait &wait,
-                  raw_ostream &os) {
+std::string KernelEstimate::describe(const Wait &wait) const {
+  std::string text;
+  llvm::raw_string_ostream os(text);
   std::string tile = wait.tile.empty() ? "" : " " + wait.tile;
-  os << llvm::formatv("  {0} cycles in {1} on {2}: {3} ", wait.cycles,
+  os << llvm::formatv("{0} cycles in {1} on {2}: {3} ", wait.cycles,
                       wait.count == 1 ? "1 wait"
                                       : std::to_string(wait.count) + " waits",
-                      kernel.getName(wait.track), kernel.describe(wait.waiter));
-  std::string other = kernel.describe(wait.awaited);
+                      getName(wait.track), describe(wait.waiter));
+  std::string other = describe(wait.awaited);
   if (wait.kind == Wait::Data)
     os << "needs" << tile << " from " << other;
   else if (wait.kind == Wait::Reuse)
@@ -46,7 +47,7 @@ static void print(const KernelEstimate &kernel, const Wait &wait,
                                       : "waits for ")
        << other << (wait.kind == Wait::OtherCore ? " on another core" : "")
        << (tile.empty() ? "" : ", because of") << tile;
-  os << '\n';
+  return text;
 }
 
 static void print(const KernelEstimate &kernel, raw_ostream &os) {
@@ -84,7 +85,8 @@ static void print(const KernelEstimate &kernel, raw_ostream &os) {
   size_t shown = 0;
   for (const Wait &wait : kernel.waits)
     if (!wait.isAtEnd && shown < maxWaits)
-      print(kernel, wait, os << (shown++ ? "" : "costliest waits:\n"));
+      os << (shown++ ? "  " : "costliest waits:\n  ") << kernel.describe(wait)
+         << '\n';
   for (const std::string &advice : kernel.advice)
     os << "advice: " << advice << '\n';
 }

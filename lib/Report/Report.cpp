@@ -132,6 +132,8 @@ std::string Report::render(StringRef inputName, StringRef source,
   data["origins"] = std::move(origins);
   data["files"] = std::move(files);
   data["diagnostics"] = std::move(diagnostics);
+  data["timelines"] = std::move(timelines);
+  data["noTimelines"] = std::move(noTimelines);
   data["lines"] = describeAll(map.lines);
   data["names"] = toArray(map.identifiers, describeWithId);
   data["plans"] = toArray(plan, describePlan);

@@ -72,6 +72,8 @@ struct KernelEstimate {
   };
 
   std::string name;
+  /// Those that it reaches.
+  SmallVector<std::string> functions;
   const Chip *chip = nullptr;
   /// `cube`, `vector 0` and so on.
   SmallVector<std::string, 3> cores;
@@ -101,6 +103,8 @@ struct KernelEstimate {
   std::string getName(Track track) const;
   /// `TLOAD (gate.py:250, line 13)`.
   std::string describe(int site) const;
+  /// What waits for what, and for how long.
+  std::string describe(const Wait &wait) const;
   const Load &getBusiest() const;
 };
 

@@ -15,6 +15,8 @@
 
 namespace mlir::pto {
 
+struct KernelEstimate;
+
 /// What the page shows that no other stage records.
 class Report {
 public:
@@ -25,6 +27,12 @@ public:
   /// Notes the ops, values, loops and branches of each function, before any
   /// flag is inserted.
   void addProgram(ModuleOp module);
+
+  /// A timeline shows so many calls of its kernel.
+  static constexpr unsigned maxEvents = 4'000;
+  void addTimeline(const KernelEstimate &kernel);
+  /// The page gives `reason` in place of the timelines, and not as an error.
+  void excuseTimelines(const Diagnostic &reason);
 
   void addDiagnostic(const Diagnostic &diagnostic);
   /// A note belongs to the message before it.
@@ -37,7 +45,8 @@ public:
 
 private:
   StringRef chip;
-  llvm::json::Array functions, diagnostics, origins, files;
+  llvm::json::Array functions, diagnostics, origins, files, timelines;
+  llvm::json::Value noTimelines = nullptr;
   /// The page knows a tile by a number for the location that declares it.
   DenseMap<Location, unsigned> tileIds;
 };

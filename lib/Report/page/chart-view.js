@@ -5,26 +5,12 @@ class ChartView extends Chart {
 
   constructor() {
     super();
-    byId("program-order").hidden = false;
-    const zooms = {
-      "+": () => this.zoom(this.columnWidth * 1.5),
-      "-": () => this.zoom(this.columnWidth / 1.5),
-      0: () => this.zoom(this.fit(this.owner)),
-    };
-    byId("zoom-in").addEventListener("click", zooms["+"]);
-    byId("zoom-out").addEventListener("click", zooms["-"]);
-    byId("zoom-fit").addEventListener("click", zooms[0]);
-    this.element.addEventListener("keydown", (event) => {
-      const step = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity }[event.key];
-      if (hasModifier(event) || !(step || event.key in zooms)) return;
-      event.preventDefault();
-      if (step) this.move(step);
-      else zooms[event.key]();
-    });
+    openDrawing(byId("program-order"), this);
   }
 
-  zoom(columnWidth) {
+  zoom(factor) {
     const { element, owner } = this;
+    const columnWidth = factor ? this.columnWidth * factor : this.fit(owner);
     const middle = (element.scrollLeft + element.clientWidth / 2) / this.columnWidth;
     this.draw(owner, Math.min(300, Math.max(columnWidth, Math.min(80, this.fit(owner)))));
     element.scrollLeft = middle * this.columnWidth - element.clientWidth / 2;

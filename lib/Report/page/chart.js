@@ -6,27 +6,10 @@ const laneHeight = 46;
 const opHeight = 18;
 const regionHeight = 16;
 const deepestRegion = 5;
-const letterWidth = 6.7;
-
-function draw(parent, tag, className, attributes, text) {
-  const element = document.createElementNS(parent.namespaceURI, tag);
-  element.setAttribute("class", className);
-  for (const key in attributes) element.setAttribute(key, attributes[key]);
-  if (text) element.textContent = text;
-  return parent.appendChild(element);
-}
-
-/** As much of `text` as fits in `width`; nothing if that says too little. */
-function clip(text, width) {
-  const room = Math.floor((width - 4) / letterWidth);
-  if (text.length <= room) return text;
-  return room < 4 ? "" : `${text.slice(0, room - 1)}…`;
-}
 
 class Chart {
   constructor() {
     Object.assign(this, { element: byId("chart"), gutter: byId("gutter"), plot: byId("plot"), captions: [] });
-    this.plot.addEventListener("click", ({ target }) => target.selection && select(target.selection));
     this.element.addEventListener("scroll", () => this.moveCaptions());
   }
 
@@ -45,11 +28,6 @@ class Chart {
     Object.assign(this, { owner, columnWidth, y: 6, shapes: new Map(), captions: [] });
     this.gutter.replaceChildren();
     this.plot.replaceChildren();
-    const head = draw(this.plot, "marker", "", {
-      id: "head", viewBox: "0 0 8 8", refX: 7, refY: 4, orient: "auto",
-      markerWidth: 7, markerHeight: 7, markerUnits: "userSpaceOnUse",
-    });
-    draw(head, "path", "", { d: "M0 0L8 4L0 8z" });
     this.cursor = draw(this.plot, "rect", "cursor", {});
     // What went wrong comes first.
     const { true: full = [], false: others = [] } = Object.groupBy(owner.memories, (each) => each.excess > 0);
@@ -65,12 +43,6 @@ class Chart {
 
   x(column) {
     return margin + column * this.columnWidth;
-  }
-
-  /** Makes `shape` stand for `selection`, with a tooltip. */
-  bind(shape, selection, tooltip) {
-    shape.selection = selection;
-    draw(shape, "title", "", {}, tooltip);
   }
 
   register(thing, shape) {
@@ -89,9 +61,7 @@ class Chart {
   drawPipes() {
     const { ops, regions, arrows } = this.owner;
     const used = new Set(ops.flatMap((op) => op.pipes));
-    // From loads through compute to stores, so that most arrows point down.
-    const lanes = ["S", "MTE2", "MTE1", "M", "FIX", "V", "MTE3"]
-      .map((name) => data.pipes.indexOf(name)).filter((pipe) => used.has(pipe));
+    const lanes = laneOrder.filter((pipe) => used.has(pipe));
     const shown = regions.filter((region) => region.depth <= deepestRegion);
     const top = this.y + regionHeight * shown.reduce((most, each) => Math.max(most, each.depth + 1), 0);
     const bottom = top + Math.max(1, lanes.length) * laneHeight;
@@ -100,7 +70,7 @@ class Chart {
     for (const { label, line, loops, depth, begin, end } of shown) {
       const [x, y, width] = [this.x(begin), this.y + depth * regionHeight, (end - begin) * this.columnWidth];
       const bar = draw(this.plot, "rect", loops ? "region loop" : "region", { x, y, width, height: regionHeight - 2, rx: 3 });
-      this.bind(bar, { line }, `${label}, line ${line}`);
+      bind(bar, { line }, `${label}, line ${line}`);
       this.label(label, x, width, y + regionHeight / 2 - 1);
       if (width >= 24) draw(this.plot, "path", "edge", { d: `M${x} ${y + regionHeight}V${bottom}M${x + width} ${y + regionHeight}V${bottom}` });
     }
@@ -118,7 +88,7 @@ class Chart {
         const [x, y, width] = [this.x(op.column) + gap, middleOf(pipe), this.columnWidth - 2 * gap];
         const className = `box${op.flag || op.barrier ? " manual" : ""}${op.fault ? " fault" : ""}`;
         const box = draw(this.plot, "rect", className, { x, y: y - height / 2, width, height, rx: 3, "data-pipe": data.pipes[pipe] });
-        this.bind(box, { op }, describeOp(op));
+        bind(box, { op }, describeOp(op));
         this.register(op, box);
         const name = clip(op.flag ? `${op.flag.sets ? "set" : "wait"} ${op.flag.id}` : op.name, width);
         if (name) draw(this.plot, "text", "middle", { x: x + width / 2, y }, name);
@@ -158,7 +128,7 @@ class Chart {
     }
     const className = `arrow${isBarrier(arrow) ? " barrier" : isCarried ? " carried" : ""}${fault ? " fault" : ""}`;
     this.register(arrow, draw(this.plot, "path", className, { d }));
-    this.bind(draw(this.plot, "path", "reach", { d }), { arrow }, describeArrow(arrow));
+    bind(draw(this.plot, "path", "reach", { d }), { arrow }, describeArrow(arrow));
     return caption;
   }
 
@@ -214,7 +184,7 @@ class Chart {
       const [height, length] = [yOf(tile.address + tile.bytes) - y, Math.max(2, this.x(end) - left)];
       const className = overflows && isLive(tile, memory.peakMoment) ? "box fault" : "box";
       const box = draw(this.plot, "rect", className, { x: left, y, width: length, height, "data-pipe": data.pipes[tile.pipe] ?? "" });
-      this.bind(box, { tile }, describeTile(tile));
+      bind(box, { tile }, describeTile(tile));
       this.register(tile, box);
       const slots = findSlotEdges(tile).map(yOf);
       for (const [slot, slotTop] of slots.slice(0, -1).entries()) {

@@ -20,7 +20,8 @@ class SourceView extends Pane {
       if (kind === "error") this.rows[line - 1]?.classList.add("faulty");
   }
 
-  show({ line, statements: chosen, peers, values }) {
+  show({ line, statements: chosen, peers, values, run }) {
+    this.showShares(run, (statement) => statement.lines[0]);
     this.mark({
       lines: chosen.flatMap((statement) => statement.lines),
       related: statementsOf(peers).flatMap((statement) => statement.lines),
@@ -51,7 +52,8 @@ class CppView extends Pane {
     return Array.from({ length: end - cppLine }, (_, index) => cppLine + index);
   }
 
-  show({ target, statements: chosen, arrows, isOnArrow, peers, variables }) {
+  show({ target, statements: chosen, arrows, isOnArrow, peers, variables, run }) {
+    this.showShares(run, (statement) => cppLinesOf(statement).at(-1));
     const flagLines = arrows.flatMap((arrow) => arrow.cppLines ?? []);
     this.mark({
       lines: [target.cppLine, ...chosen.flatMap(cppLinesOf), ...(isOnArrow ? flagLines : [])],
@@ -87,7 +89,12 @@ class PythonView extends Pane {
     this.chooser.selectedIndex = this.files.indexOf(file);
     this.load(splitLines(file.text));
     for (const line of file.origins.keys()) this.rows[line - 1]?.classList.add("cited");
+    this.showRun(selection.run);
     this.reveal([...file.origins.keys()][0]);
+  }
+
+  showRun(run) {
+    this.showShares(run, (statement) => originsOf(statement).find(({ file }) => file === this.file)?.fileLine);
   }
 
   /** The cited line whose open brackets `line` continues, or else that line. */
@@ -102,7 +109,8 @@ class PythonView extends Pane {
     return start;
   }
 
-  show({ target, statements: chosen, peers, values }) {
+  show({ target, statements: chosen, peers, values, run }) {
+    this.showRun(run);
     const cited = target.file ? [target] : chosen.flatMap(originsOf).filter(({ file }) => file.text);
     if (cited.length && cited[0].file !== this.file) this.open(cited[0].file);
     const findLines = (places) => unique(places.filter(({ file }) => file === this.file).map((each) => each.fileLine));

@@ -38,6 +38,7 @@ class DetailsView {
     }
     if (selection.isOnArrow) return;
     this.showNames(selection);
+    this.showTime(selection);
     // A line of the front end stands for too many ops to tell of each.
     if (!selection.target.file) this.showOp(selection);
   }
@@ -60,7 +61,7 @@ class DetailsView {
       this.addRow(`C++ line ${target.cppLine}`, "comes from no line of the source");
     } else {
       this.addRow("Select", "a line, a name, an op, a tile or a flag to see its counterparts.");
-      this.addRow("Keys", "/: search · Tab: next panel · ↑ ↓: lines · ← →: names in a line, ops in the chart · + − 0: zoom · Esc: clear");
+      this.addRow("Keys", "/: search · Tab: next panel · ↑ ↓: lines · ← →: names in a line, ops in the chart, calls on the critical path · + − 0: zoom · Esc: clear");
     }
   }
 
@@ -92,6 +93,23 @@ class DetailsView {
       this.addLinks("Shares bytes with", findSharers(tile), (other) =>
         [`${other.label} (${describeSharing(tile, other)})`, { tile: other }]);
     }
+  }
+
+  showTime({ target: { event }, run, statements: chosen }) {
+    if (event) {
+      const row = this.addRow("Call", `${describeEvent(event)}. `);
+      for (const [word, others] of [["After", event.sources], ["Before", event.sinks]])
+        for (const other of unique(others)) makeLink(row, `${word} ${other.site.name} on ${other.track.name}`, pickEvent(other));
+    }
+    if (!run) return;
+    const cycles = chosen.reduce((sum, statement) => sum + (run.shareOf.get(statement)?.cycles ?? 0), 0);
+    const [wait] = chosen.length === 1 ? run.waitsOf(chosen[0]) : [];
+    if (!cycles && !wait) return;
+    const row = this.addRow("Time", cycles
+      ? `${formatShare(cycles / run.cycles)} of the critical path, ${formatCycles(cycles)}` : "not on the critical path");
+    if (!wait) return;
+    row.append(" · costliest wait: ");
+    makeLink(row, wait.text, { line: run.sites[wait.awaited ?? wait.waiter].line });
   }
 
   showOp({ owner, ops: [op], arrows, peers, line }) {

@@ -14,7 +14,7 @@ class Pane {
   }
 
   load(lines) {
-    Object.assign(this, { lines, rows: [], line: 0 });
+    Object.assign(this, { lines, rows: [], line: 0, run: undefined, timed: [] });
     this.element.replaceChildren();
     for (let first = 0; first < lines.length; first += chunkLines) {
       const chunk = make(this.element, "div", "chunk");
@@ -73,6 +73,22 @@ class Pane {
     for (const row of rows) row.ariaSelected = "true";
     for (const row of others) row.classList.add("related");
     this.marked = [...rows, ...others, ...names];
+  }
+
+  /** Gives each line its share of the critical path of `run`. `getLine` finds that of a statement. */
+  showShares(run, getLine) {
+    if (run === this.run) return;
+    this.run = run;
+    for (const row of this.timed) delete row.dataset.share;
+    this.timed = [];
+    for (const [line, share] of sumShares(run, getLine)) {
+      const row = this.rows[line - 1];
+      if (!row) continue;
+      row.dataset.share = formatShare(share);
+      row.style.setProperty("--share", share);
+      this.timed.push(row);
+    }
+    this.element.classList.toggle("timed", this.timed.length > 0);
   }
 
   /** Brings `line` into sight, from its start unless a chosen name or the pointer is further right. */

@@ -6,7 +6,8 @@ let selection = {};
 
 /**
  * `target` is empty, or has one of:
- * - a source `line`, a `cppLine`, or a front end's `file` and `fileLine`; perhaps with a `name` in it
+ * - a source `line`, a `cppLine`, or a front end's `file` and `fileLine`; perhaps with a `name` in it,
+ *   or with one `event` of its op
  * - an `op`, a `tile`, an `arrow`, a `value` or a C++ `variable`
  */
 function select(target) {
@@ -49,7 +50,8 @@ function findNamed(target, lines) {
 /**
  * A selection holds what was chosen (`statements`, `ops`, `arrows`, `tiles`, `values`, `variables`),
  * with the main item of each first, and what goes with it (`peers`, `relatedTiles`). `isOnArrow`
- * says that the arrows were chosen themselves, rather than through an op.
+ * says that the arrows were chosen themselves, rather than through an op. `run` is the estimate
+ * of a kernel that reaches the function `owner`.
  */
 function resolve(target) {
   const atCppLine = arrowsAtCppLine.get(target.cppLine)?.map((site) => site.arrow);
@@ -73,6 +75,7 @@ function resolve(target) {
     : isOnArrow ? [] : owner?.tiles.filter((tile) => chosen.includes(statements[tile.line])) ?? [];
   return {
     target, owner, line: lines[0], statements: chosen, ops, arrows, isOnArrow, tiles, values, variables,
+    run: findRun(owner, selection.run),
     peers: isOnArrow ? [] : unique(ops.flatMap((op) => op.peers ?? [])),
     relatedTiles: unique(isOnArrow ? arrows.flatMap(findProtected) : tiles.flatMap(findSharers)),
   };

@@ -56,7 +56,7 @@ class Selection(PageCase):
 
         self.press("#chart", Keys.END, Keys.LEFT)
         self.assertIn("tadd on V", self.text("#details"))
-        self.press("#details button", Keys.ENTER)
+        self.press("#details button", Keys.TAB, Keys.ENTER)
         self.assertEqual(len(self.texts("#plot .arrow.chosen")), 1)
         self.assertEqual(self.lines("pto"), [8, 9])
         self.press("#chart", Keys.ESCAPE)
@@ -240,6 +240,110 @@ class Python(PageCase):
     def test_the_pane_needs_the_flag(self):
         self.open(INPUTS / "scale.pto")
         self.assertFalse(self.is_in_sight("#python"))
+
+
+class Timeline(PageCase):
+    """test/Estimate/buffers-and-barriers.test works out the cycles of this kernel."""
+
+    def open_stream(self, *flags):
+        self.open(TESTS / "Estimate/Inputs/stream.pto", SYNC, "--double-buffer=false", *flags)
+
+    def width(self, call):
+        return self.evaluate("element.getBBox().width", "#tracks .event", call)
+
+    def shares(self, pane):
+        return self.evaluate("""[...element.querySelectorAll('[data-share]')].map((e) =>
+            [+e.dataset.line, e.dataset.share])""", f"#{pane}")
+
+    def test_widths_are_times(self):
+        self.open_stream("--arg=n=2")
+        self.assertEqual(self.text("#time-total"), "@stream: 1.04 µs, 1,932 cycles")
+        self.assertEqual(len(self.texts("#tracks .event")), 6)
+        self.assertAlmostEqual(self.width("TLOAD") / self.width("TEXP"), 280 / 128, places=2)
+        before = self.width("TLOAD")
+        self.press("#timeline", "+")
+        self.assertAlmostEqual(self.width("TLOAD") / before, 1.5, places=2)
+        self.click("#time button", "Fit")
+        self.assertAlmostEqual(self.width("TLOAD"), before, places=2)
+        self.assertNotRegex(self.text("#time-notes"), "Cut|Assumed")
+        self.assertTrue(self.is_in_sight("#plot .box", "tload"))
+
+    def test_the_critical_path_and_each_lines_share(self):
+        self.open_stream("--arg=n=2")
+        path = [text.split(",")[0] for text in self.texts("#tracks .step")]
+        self.assertEqual(path, ["TLOAD", "TEXP", "TLOAD", "TEXP", "TSTORE"])
+        # The second TEXP awaits the first store too, but its load comes later.
+        self.assertEqual(len(self.texts("#tracks .flow")), 5)
+        # 2 * 580, 2 * 159 and 450 of 1932 cycles.
+        self.assertEqual(self.shares("pto"), [[10, "60%"], [11, "16%"], [12, "23%"]])
+        self.assertIn("TLOAD", self.text(f"#cpp-{self.shares('cpp')[0][0]}"))
+        self.assertEqual(self.texts("#shares li")[0], "60%TLOAD, line 10 · stream.py:3")
+        self.click("#shares button", "TSTORE")
+        self.assertEqual(self.lines("pto"), [12])
+        self.assertEqual(len(self.texts("#tracks .event.chosen")), 2)
+        self.assertIn("23% of the critical path, 450 cycles", self.text("#details"))
+        self.assertIn("needs y from TEXP", self.row("Time")[0])
+
+    def test_python_lines_have_shares(self):
+        self.open(INPUTS / "scale.pto", SYNC, "--source-comments")
+        self.assertEqual([line for line, _ in self.shares("python")], [3, 4, 6])
+
+    def test_a_call_leads_to_its_line_and_to_what_it_awaits(self):
+        self.open_stream("--arg=n=2")
+        self.click("#tracks .event", "TEXP")
+        self.assertEqual(self.lines("pto"), [11])
+        self.assertEqual(self.boxes("chosen"), ["texp, line 11"])
+        self.assertIn("keeps V busy for 128 cycles; done 31 later", self.text("#details"))
+        self.assertEqual(self.row("Call"), [
+            "After TLOAD on MTE2", "Before TSTORE on MTE3", "Before TLOAD on MTE2"])
+        self.assertEqual(len(self.texts("#tracks .flow.chosen")), 3)
+        self.press("#timeline", Keys.RIGHT)
+        self.assertEqual(self.lines("pto"), [10])
+
+    def test_defaults_and_a_cut_are_stated(self):
+        self.open_stream()
+        self.assertIn("n = 128. Set values with --arg NAME=VALUE.", self.text("#time-notes"))
+        self.assertEqual(self.texts("#tracks .unknown"), [])
+        for flags in ([], [f"--trace={self.scratch}/trace.json"]):
+            self.open_stream("--arg=n=1000000", *flags)
+            self.assertIn("Only the first 4,000 calls", self.text("#time-notes"))
+            self.assertIn("739,000,454 cycles", self.text("#time-total"))
+            self.assertEqual(self.shares("pto")[:2], [[10, "78%"], [11, "22%"]])
+        self.press("#timeline", Keys.END)
+        self.assertTrue(self.is_in_sight("#tracks .event.chosen"))
+        self.assertEqual(len(self.texts("#tracks .unknown")), 3)
+
+    def test_a_mixed_kernel_has_one_timeline(self):
+        self.open(SAMPLES / "mixed.pto", SYNC)
+        self.assertLessEqual({"cube M", "vector 0 V", "vector 1 V"},
+                             set(self.texts("#track-names text")))
+        self.click("#tracks .event", "TPUSH")
+        self.click("#details button", "Before TPOP on vector 1")
+        self.assertEqual(self.evaluate("element.value", "#function"), "matmul_relu_aiv")
+        self.assertTrue(self.is_in_sight("#tracks .event.chosen"))
+
+    def test_each_kernel_has_its_own(self):
+        first, second = make_copies(1), make_copies(2).split("\n", 2)[2]
+        self.open(self.write(first + second.replace("@kernel", "@other")), SYNC)
+        for line, name, calls in ((5, "@kernel", 2), (11, "@other", 4)):
+            self.click(f"#pto-{line}")
+            self.assertIn(name, self.text("#time-total"))
+            self.assertEqual(len(self.texts("#tracks .event")), calls)
+            self.assertEqual(self.shares("pto")[0][0], line)
+
+    def test_a_hang_is_told_in_its_place(self):
+        self.open(self.write(make_kernel(["pto.wait_flag [<PIPE_MTE2>, <PIPE_V>, <EVENT_ID0>]"])))
+        self.assertEqual(self.texts("#problem-list li"), [])
+        self.click("#time-notes button", "the kernel hangs here")
+        self.assertEqual(self.lines("pto"), [4])
+
+    def test_a_folded_drawing_follows_the_selection(self):
+        self.open_stream("--arg=n=2")
+        self.click("#time .fold")
+        self.assertFalse(self.is_in_sight("#tracks .event"))
+        self.click("#pto-11")
+        self.click("#time .fold")
+        self.assertTrue(self.is_in_sight("#tracks .event.chosen", "TEXP"))
 
 
 class Page(PageCase):
