@@ -72,8 +72,8 @@ struct KernelEstimate {
   };
 
   std::string name;
-  /// Those that it runs.
-  std::vector<std::string> functions;
+  /// Those that it reaches.
+  SmallVector<std::string> functions;
   const Chip *chip = nullptr;
   /// `cube`, `vector 0` and so on.
   SmallVector<std::string, 3> cores;
@@ -103,6 +103,8 @@ struct KernelEstimate {
   std::string getName(Track track) const;
   /// `TLOAD (gate.py:250, line 13)`.
   std::string describe(int site) const;
+  /// What waits for what, and for how long.
+  std::string describe(const Wait &wait) const;
   const Load &getBusiest() const;
 };
 
