@@ -72,7 +72,7 @@ struct Piece {
 
 class Packer {
 public:
-  Packer(MutableArrayRef<Item> items, const Timeline &timeline,
+  Packer(MutableArrayRef<Item> items, const ProgramOrder &program,
          int64_t capacity, int64_t alignment);
 
   void run(Goal goal);
@@ -94,7 +94,7 @@ private:
   void spread();
 
   MutableArrayRef<Item> items;
-  const Timeline &timeline;
+  const ProgramOrder &program;
   int64_t capacity, alignment;
   /// The items that are not fixed, as they first appear.
   std::vector<unsigned> movable;
@@ -107,9 +107,9 @@ private:
 };
 } // namespace
 
-Packer::Packer(MutableArrayRef<Item> items, const Timeline &timeline,
+Packer::Packer(MutableArrayRef<Item> items, const ProgramOrder &program,
                int64_t capacity, int64_t alignment)
-    : items(items), timeline(timeline), capacity(capacity),
+    : items(items), program(program), capacity(capacity),
       alignment(alignment) {
   for (auto [index, item] : llvm::enumerate(items))
     for (Span span : item.live) {
@@ -177,7 +177,7 @@ void Packer::markClashes(unsigned index) {
 void Packer::markCosts(unsigned index) {
   const Item &item = items[index];
   for (Span span : item.live) {
-    int loop = timeline.steps[span.begin / 2].loop;
+    int loop = program.steps[span.begin / 2].loop;
     auto charge = [&](Piece piece, bool isEarlier, int64_t distance,
                       unsigned depth) {
       const Item &other = items[piece.item];
@@ -191,8 +191,8 @@ void Packer::markCosts(unsigned index) {
            weight / (distance + 2));
     };
     auto getDepth = [&](unsigned moment) {
-      int around = timeline.steps[moment / 2].loop;
-      return around < 0 ? 0 : timeline.loops[around].depth;
+      int around = program.steps[moment / 2].loop;
+      return around < 0 ? 0 : program.loops[around].depth;
     };
     for (Piece piece : endingBefore(byEnd, span.begin).take_back(numNear))
       charge(piece, true, span.begin - piece.span.end,
@@ -203,7 +203,7 @@ void Packer::markCosts(unsigned index) {
     if (loop < 0)
       continue;
     // The same, from one trip of the loop to the next.
-    auto [body, depth] = timeline.loops[loop];
+    auto [body, depth] = program.loops[loop];
     int64_t trip = body.end - body.begin;
     for (Piece piece : endingBefore(byEnd, body.end).take_back(numNear))
       if (piece.span.begin > span.end)
@@ -306,7 +306,7 @@ void Packer::run(Goal goal) {
     spread();
 }
 
-void pto::place(MutableArrayRef<Item> items, const Timeline &timeline,
+void pto::place(MutableArrayRef<Item> items, const ProgramOrder &program,
                 int64_t capacity, int64_t alignment, Goal goal) {
   int64_t extent = 0;
   for (const Item &item : items)
@@ -321,5 +321,5 @@ void pto::place(MutableArrayRef<Item> items, const Timeline &timeline,
     return;
   // Far beyond the capacity, a better failure is not worth the time.
   if (items.size() < 1000 || getPeakPressure(items).bytes <= capacity)
-    Packer(items, timeline, capacity, alignment).run(goal);
+    Packer(items, program, capacity, alignment).run(goal);
 }

@@ -61,7 +61,7 @@ using Addresses = DenseMap<Value, int64_t>;
 
 /// A step is an op that touches data or is a fence, or an edge of a loop that
 /// may repeat.
-struct Accesses : Timeline {
+struct Accesses : ProgramOrder {
   /// A tile that `addresses` lacks has the address that its op gives.
   Accesses(func::FuncOp function, MemorySet open, const Addresses &addresses);
 

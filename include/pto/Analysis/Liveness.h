@@ -64,7 +64,7 @@ using TiedParameters =
     DenseMap<StringAttr, SmallVector<std::pair<unsigned, unsigned>, 0>>;
 
 /// The steps of a function in program order.
-struct Timeline {
+struct ProgramOrder {
   struct Loop {
     Span span;
     unsigned depth;
@@ -80,7 +80,7 @@ struct Timeline {
 };
 
 /// The buffers of a function, and what limits their placement.
-struct Liveness : Timeline {
+struct Liveness : ProgramOrder {
   Liveness(func::FuncOp function, Handles &handles,
            const TiedParameters &tiedParameters = TiedParameters());
 

@@ -39,7 +39,7 @@ enum class Goal : uint8_t {
 
 /// Gives an address to each item that is not fixed, so that no two overlap
 /// while both are live. The plan exceeds `capacity` if none was found within.
-void place(MutableArrayRef<Item> items, const Timeline &timeline,
+void place(MutableArrayRef<Item> items, const ProgramOrder &program,
            int64_t capacity, int64_t alignment, Goal goal);
 
 } // namespace mlir::pto

@@ -308,7 +308,7 @@ def translate(seed, *flags):
     done = subprocess.run(command, input=make(seed), capture_output=True, text=True)
     if done.returncode or "verifier objects" in done.stderr:
         sys.exit(f"seed {seed}:\n{done.stderr}")
-    return re.sub(r'#include.*|extern "C"', "", done.stdout), done.stderr
+    return re.sub(r'#include.*|#define PTOAS_\w+$|extern "C"', "", done.stdout, flags=re.M), done.stderr
 
 
 def main():
