@@ -173,7 +173,7 @@ void Rewriter::rotate(Value tile, scf::ForOp loop, int64_t address,
         slot, getIndex(stride));
     if (address)
       own = arith::AddIOp::create(builder, loc, own, getIndex(address));
-    own = arith::IndexCastOp::create(builder, loc, builder.getI64Type(), own);
+    own = arith::IndexCastOp::create(builder, builder.getUnknownLoc(), builder.getI64Type(), own);
   }
   tile.getDefiningOp()->setOperand(0, own);
   SmallVector<Operation *> makers;

@@ -23,8 +23,12 @@ using namespace mlir::pto::optimise;
 
 /// The sizes that unknown scalars get, one run for each.
 static constexpr int64_t trialSizes[] = {128, 3};
-/// A variant must save this part of the time of a simpler one.
-static constexpr double leastGain = 0.01;
+/// A variant must save this part of the time of the plain kernel, and of a
+/// simpler variant.
+static constexpr double leastGain = 0.001, leastFurtherGain = 0.01;
+/// What a run may lose to setting up slots and flags: a part of its time, and
+/// some cycles, which count only where its loops hardly run.
+static constexpr double toleratedLoss = 0.01, toleratedCycles = 100;
 
 namespace {
 using Rooms = DenseMap<StringAttr, Room>;
@@ -163,8 +167,9 @@ std::optional<double> Optimiser::compare(const Variant &variant,
       continue;
     auto cycles = double(plainRun[kernel].getCycles());
     if (run.empty() ||
-        double(run[kernel].getCycles()) > cycles * (1 + leastGain))
+        double(run[kernel].getCycles()) > cycles * (1 + toleratedLoss) + toleratedCycles)
       return std::nullopt;
+    if (getenv("PTOAS_DEBUG")) llvm::errs() << "variant run " << run[kernel].getCycles() << " " << cycles << "\n";
     own += double(run[kernel].getCycles());
     before += cycles;
   }
@@ -206,7 +211,7 @@ void Optimiser::choose(size_t index, const KernelEstimate &kernel) {
     if (getenv("PTOAS_DEBUG"))
       llvm::errs() << "variant " << (variant.draft == &reduced) << " "
                    << own.value_or(9) << "\n";
-    if (own && *own < ratio * (1 - leastGain))
+    if (own && *own < ratio * (1 - (best ? leastFurtherGain : leastGain)))
       std::tie(best, ratio) = std::pair(&variant, *own);
   }
   if (best && !best->isVerified)

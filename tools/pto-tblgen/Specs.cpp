@@ -231,7 +231,7 @@ void SpecWriter::write() {
   std::string calls = choose("call", "\"{0}\"");
   os << "  .asksAddresses = "
      << Regex("(mayOverlap|overlap|sharesAddress)\\(")
-            .match(calls + adaptations)
+            .match(calls)
      << ",\n";
   auto writeTest = [&](StringRef member, StringRef field) {
     writeFunction(member, "bool",
