@@ -3,12 +3,35 @@
 #include "pto/Analysis/FlowGraph.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "pto/Dialect/Scalars.h"
 
 using namespace mlir;
 using namespace mlir::pto;
 
 bool pto::isChoice(Operation *op) {
   return isa<scf::IfOp, scf::IndexSwitchOp>(op);
+}
+
+bool pto::neverRuns(Region &region) {
+  if (auto branch = dyn_cast<scf::IfOp>(region.getParentOp())) {
+    std::optional<int64_t> holds = getConstant(branch.getCondition());
+    return holds && bool(*holds) != (&region == &branch.getThenRegion());
+  }
+  if (auto choice = dyn_cast<scf::IndexSwitchOp>(region.getParentOp())) {
+    std::optional<int64_t> key = getConstant(choice.getArg());
+    if (!key)
+      return false;
+    // The default is the first region.
+    ArrayRef<int64_t> cases = choice.getCases();
+    size_t taken = llvm::find(cases, *key) - cases.begin();
+    return region.getRegionNumber() != (taken + 1) % (cases.size() + 1);
+  }
+  auto loop = dyn_cast<scf::ForOp>(region.getParentOp());
+  if (!loop || loop.getUnsignedCmp())
+    return false;
+  std::optional<int64_t> first = getConstant(loop.getLowerBound()),
+                         end = getConstant(loop.getUpperBound());
+  return first && end && *first >= *end;
 }
 
 FlowGraph::FlowGraph(Operation *function,
@@ -55,12 +78,14 @@ unsigned FlowGraph::add(Region &region, unsigned from) {
 }
 
 unsigned FlowGraph::add(Operation *op, unsigned from) {
-  if (!op->getNumRegions() && !isOfInterest(op))
-    return from;
-  unsigned start = addNode(op->getNumRegions() ? nullptr : op);
-  connect(from, start);
+  if (isOfInterest(op)) {
+    unsigned node = addNode(op);
+    connect(std::exchange(from, node), node);
+  }
   if (!op->getNumRegions())
-    return start;
+    return from;
+  unsigned start = addNode();
+  connect(from, start);
   if (isChoice(op)) {
     auto ends = llvm::map_to_vector(
         op->getRegions(), [&](Region &region) { return add(region, start); });

@@ -72,6 +72,19 @@ static LogicalResult checkTie(const Instruction &op, Handles &handles) {
   return error << "; give both one address, or fill each tile on its own";
 }
 
+/// An update works on its result alone, wherever its source lies.
+static void checkUpdate(const Instruction &op, Handles &handles) {
+  Value from = op.operand(op.getTied()[0]).value(),
+        to = op.operand(op.getTied()[1]).value();
+  std::optional<int64_t> first = handles.getFixedAddress(from),
+                         second = handles.getFixedAddress(to);
+  if (first && second && first != second)
+    emitWarning(op->getLoc(), "'")
+        << op->getName() << "' op updates " << describeValue(to) << " at "
+        << *second << " in place, and never reads " << describeValue(from)
+        << " at " << *first << "; give both one address";
+}
+
 /// Warns of tiles that are live while the library overwrites the start of vec.
 static void checkFixedScratch(func::FuncOp function, Handles &handles) {
   Liveness liveness(function, handles);
@@ -111,9 +124,13 @@ LogicalResult pto::checkAddresses(ModuleOp module, unsigned level,
   auto check = [&](Operation *op) -> LogicalResult {
     if (isa<ReserveBufferOp>(op))
       return checkReservation({op, chip}, level);
-    if (level == 3 && !op->getNumResults())
-      if (Instruction move(op, chip); move && move.onlyTies())
-        return checkTie(move, handles);
+    if (level == 3 && !op->getNumResults()) {
+      Instruction instruction(op, chip);
+      if (instruction && instruction.onlyTies())
+        return checkTie(instruction, handles);
+      if (instruction && instruction.spec().tied[0] >= 0)
+        checkUpdate(instruction, handles);
+    }
     std::optional<Allocation> place =
         op->getNumResults() ? handles.getAllocation(op->getResult(0))
                             : std::nullopt;

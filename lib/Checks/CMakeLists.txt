@@ -5,5 +5,6 @@ pto_library(PTOChecks
   Ops.cpp
   Program.cpp
   Reads.cpp
+  Verify.cpp
   Windows.cpp
   LINKS PTOAnalysis PTONaming)

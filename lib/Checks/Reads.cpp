@@ -17,7 +17,9 @@
 #include "pto/Dialect/PipeOps.h"
 #include "pto/Dialect/Scalars.h"
 #include "pto/Dialect/SyncInfo.h"
+#include "pto/Dialect/ValueFlow.h"
 #include "llvm/ADT/EquivalenceClasses.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -38,7 +40,8 @@ struct Write {
 struct Read {
   Operation *op;
   Value tile;
-  Bytes bytes;
+  /// Those of each tile that it may be.
+  SmallVector<Bytes, 1> bytes;
   /// The loop at whose end it is judged.
   Operation *loop;
 };
@@ -53,9 +56,12 @@ public:
 private:
   /// None unless `tile` derives from an allocation that stays in a known place.
   std::optional<Bytes> locate(Value tile);
+  /// The roots that `root` merges, directly or not, or else just itself.
+  SmallVector<Value, 1> getOrigins(Value root);
   Bytes getMemory(Memory memory) const { return {{Value(), unsigned(memory)}}; }
   bool isVisible(unsigned time) const;
   bool mayBeWritten(const Bytes &bytes);
+  bool mayBeWritten(ArrayRef<Bytes> choices);
   void write(const Bytes &bytes, bool isEarly = false);
   void write(Value tile);
   void read(Operation *op, Value tile);
@@ -64,6 +70,7 @@ private:
 
   void prepare(const Instruction &op);
   void visit(const Instruction &op);
+  void visit(func::CallOp call);
   void visit(Operation *op);
 
   const Chip &chip;
@@ -91,7 +98,8 @@ std::optional<Bytes> ReadCheck::locate(Value tile) {
     return Bytes{{tied.getLeaderValue(placement.root), 0}};
   if (placement.offset) {
     bytes.begin = *placement.offset;
-    bytes.end = bytes.begin + handles.getStorageType(tile)->bytes();
+    if (isa<TileBufType>(tile.getType()))
+      bytes.end = bytes.begin + handles.getStorageType(tile)->bytes();
   }
   if (!hasAddresses)
     return bytes;
@@ -100,6 +108,25 @@ std::optional<Bytes> ReadCheck::locate(Value tile) {
     return std::nullopt;
   return Bytes{getMemory(made->tile->memory).space, *base + bytes.begin,
                *base + std::min(bytes.end, made->bytes)};
+}
+
+SmallVector<Value, 1> ReadCheck::getOrigins(Value root) {
+  if (handles.getAllocation(root))
+    return {root};
+  // This keeps the time linear, and only loses warnings.
+  constexpr unsigned maxRoots = 64;
+  SmallVector<Value, 1> origins;
+  llvm::SmallSetVector<Value, 4> roots;
+  roots.insert(root);
+  for (unsigned next = 0; next < roots.size() && !isLost; ++next) {
+    SmallVector<Value> sources = getIncomingValues(roots[next]);
+    if (sources.empty() || handles.canMove(roots[next]))
+      origins.push_back(roots[next]);
+    for (Value source : sources)
+      roots.insert(handles.getPlacement(source).root);
+    isLost |= roots.size() > maxRoots;
+  }
+  return origins;
 }
 
 bool ReadCheck::isVisible(unsigned time) const {
@@ -114,6 +141,11 @@ bool ReadCheck::mayBeWritten(const Bytes &bytes) {
            return write.begin < bytes.end && bytes.begin < write.end &&
                   isVisible(write.time);
          });
+}
+
+bool ReadCheck::mayBeWritten(ArrayRef<Bytes> choices) {
+  return llvm::any_of(choices,
+                      [&](const Bytes &bytes) { return mayBeWritten(bytes); });
 }
 
 void ReadCheck::write(const Bytes &bytes, bool isEarly) {
@@ -133,13 +165,15 @@ void ReadCheck::write(const Bytes &bytes, bool isEarly) {
 void ReadCheck::write(Value tile) {
   if (std::optional<Bytes> bytes = locate(tile))
     return write(*bytes);
-  Value root = handles.getPlacement(tile).root;
-  if (hasAddresses)
-    write(getMemory(cast<TileBufType>(tile.getType())->memory));
-  // A tile counts as written once it is merged. A parameter or a popped tile
-  // lies apart from the planned ones.
-  else if (handles.getAllocation(root))
-    write(Bytes{{root, 0}});
+  for (Value root : getOrigins(handles.getPlacement(tile).root)) {
+    if (std::optional<Bytes> bytes = locate(root))
+      write(*bytes);
+    else if (hasAddresses)
+      write(getMemory(cast<TileBufType>(tile.getType())->memory));
+    // A parameter or a popped tile lies apart from the planned ones.
+    else if (handles.getAllocation(root))
+      write(Bytes{{root, 0}});
+  }
 }
 
 static bool alwaysRuns(Operation *op) {
@@ -153,7 +187,9 @@ static bool alwaysRuns(Operation *op) {
 Operation *ReadCheck::findSkippingLoop(Operation *op, Value tile) {
   Value root = handles.getPlacement(tile).root;
   Block *home =
-      hasAddresses || tied.contains(root) ? nullptr : root.getParentBlock();
+      hasAddresses || tied.contains(root) || !handles.getAllocation(root)
+          ? nullptr
+          : root.getParentBlock();
   Operation *found = nullptr;
   bool maySkip = false;
   for (; op->getBlock() != home && !isa<func::FuncOp>(op);
@@ -175,18 +211,28 @@ void ReadCheck::judge(const Read &read) {
       << (hasAddresses ? ", whose bytes" : ", which")
       << " nothing has written; load or fill it first";
   // One warning is enough for these bytes.
-  write(read.bytes, /*isEarly=*/true);
+  for (const Bytes &bytes : read.bytes)
+    write(bytes, /*isEarly=*/true);
 }
 
 void ReadCheck::read(Operation *op, Value tile) {
-  std::optional<Bytes> bytes = locate(tile);
-  if (!bytes || mayBeWritten(*bytes))
+  Value root = handles.getPlacement(tile).root;
+  Read read = {op, tile, {}, nullptr};
+  for (Value origin : getOrigins(root)) {
+    Value each = origin == root ? tile : origin;
+    std::optional<Bytes> bytes = locate(each);
+    if (!bytes || mayBeWritten(*bytes))
+      return;
+    // A tile with no valid elements is not read at all.
+    for (Value handle : {tile, each})
+      if (isa<TileBufType>(handle.getType()) &&
+          llvm::is_contained(handles.getValidShape(handle), 0))
+        return;
+    read.bytes.push_back(*bytes);
+  }
+  if (read.bytes.empty())
     return;
-  // A tile with no valid elements is not read at all.
-  auto [rows, cols] = handles.getValidShape(tile);
-  if (rows == 0 || cols == 0)
-    return;
-  Read read = {op, tile, *bytes, findSkippingLoop(op, tile)};
+  read.loop = findSkippingLoop(op, tile);
   if (read.loop)
     postponed.push_back(read);
   else
@@ -199,7 +245,9 @@ void ReadCheck::prepare(const Instruction &op) {
     Value a = handles.getPlacement(op.operand(from).value()).root,
           b = handles.getPlacement(op.operand(to).value()).root;
     if (a != b)
-      tied.unionSets(a, b);
+      for (Value root : {a, b})
+        for (Value origin : getOrigins(root))
+          tied.unionSets(a, origin);
   }
   if (isa<ReserveBufferOp>(op.getOperation()) && hasAddresses) {
     Bytes bytes = getMemory(op.attr("location").as<Memory>());
@@ -242,31 +290,44 @@ void ReadCheck::visit(const Instruction &op) {
     std::optional<Bytes> bytes = locate(tile);
     if (!bytes || llvm::none_of(ArrayRef(postponed).drop_front(before),
                                 [&](const Read &read) {
-                                  return read.bytes.space == bytes->space &&
-                                         read.bytes.begin <= bytes->begin &&
-                                         bytes->end <= read.bytes.end;
+                                  const Bytes &source = read.bytes.front();
+                                  return read.bytes.size() == 1 &&
+                                         source.space == bytes->space &&
+                                         source.begin <= bytes->begin &&
+                                         bytes->end <= source.end;
                                 }))
       write(tile);
   }
 }
 
-void ReadCheck::visit(Operation *op) {
-  Instruction instruction(op, chip, &handles);
-  if (instruction && !isa<CopyHandleOp>(op)) {
-    visit(instruction);
-  } else {
-    isLost |= hasAddresses && isa<func::CallOp>(op);
-    // Whatever takes a tile may write it, under this name or another.
-    for (Value operand : op->getOperands())
-      if (isa<TileBufType>(operand.getType()) &&
-          (!hasAddresses || isa<func::CallOp>(op)))
-        write(operand);
+/// A callee may write before it reads, and at given addresses anywhere.
+void ReadCheck::visit(func::CallOp call) {
+  isLost |= hasAddresses;
+  SmallVector<Value, 2> sources;
+  for (OpOperand &argument : call->getOpOperands()) {
+    if (!isa<TileBufType>(argument.get().getType()))
+      continue;
+    if (Role role = handles.getRoleInCall(argument); writes(role))
+      write(argument.get());
+    else if (reads(role))
+      sources.push_back(argument.get());
   }
+  for (Value tile : sources)
+    read(call, tile);
+}
+
+void ReadCheck::visit(Operation *op) {
+  if (Instruction instruction{op, chip, &handles})
+    visit(instruction);
+  else if (auto call = dyn_cast<func::CallOp>(op))
+    visit(call);
   if (!op->getNumRegions())
     return;
   size_t before = postponed.size();
   unsigned start = now;
   for (Region &region : op->getRegions()) {
+    if (neverRuns(region))
+      continue;
     if (isChoice(op))
       hidden.push_back({start, now});
     for (Operation &nested : region.getOps())
@@ -289,6 +350,12 @@ void ReadCheck::run(func::FuncOp function) {
     if (Instruction instruction{op, chip})
       prepare(instruction);
   });
+  // What is tied to a parameter, or to a popped or returned tile, has its
+  // value.
+  for (const auto *member : tied)
+    if (Value root = member->getData();
+        !handles.getAllocation(root) && getIncomingValues(root).empty())
+      write(Bytes{{tied.getLeaderValue(root), 0}}, /*isEarly=*/true);
   visit(function.getOperation());
 }
 

@@ -1,7 +1,7 @@
 //===- Windows.cpp - Windows that leave their tensors ---------------------===//
 //
-// Only what is certain is reported: a constant window, a trip whose numbers can
-// be worked out, or the last trip of a loop over the tensor's own extent.
+// Only what is certain is reported: a constant dimension, a trip whose numbers
+// can be worked out, or the last trip of a loop over the tensor's own extent.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "pto/Analysis/FlowGraph.h"
 #include "pto/Analysis/Linear.h"
 #include "pto/Analysis/Ranges.h"
 #include "pto/Dialect/Attributes.h"
@@ -50,34 +51,69 @@ static std::string describe(Value tensor, unsigned dim, int64_t begin,
       .str();
 }
 
-/// A constant window must end within its tensor. Front ends do read past the
-/// end to pad a tile, so only a store is refused.
-static LogicalResult checkConstant(PartitionViewOp window,
-                                   MakeTensorViewOp tensor, const Chip &chip) {
+/// Whether the last element of a constant window lies beyond its tensor's.
+static bool endsPastTensor(PartitionViewOp window, MakeTensorViewOp tensor) {
   double excess = 0;
-  std::string outside;
   for (unsigned dim = 0; dim < window.getSizes().size(); ++dim) {
     auto offset = getConstant(window.getOffsets()[dim]);
     auto size = getConstant(window.getSizes()[dim]);
     auto extent = getConstant(tensor.getShape()[dim]);
     auto stride = getConstant(tensor.getStrides()[dim]);
     int64_t end = 0, beyond = 0;
-    if (!offset || !size || !extent || !stride || *size <= 0 ||
+    if (!offset || !size || !extent || !stride ||
         llvm::AddOverflow(*offset, *size, end) ||
         llvm::SubOverflow(end, *extent, beyond))
-      return success();
+      return false;
     excess += double(beyond) * double(*stride);
-    if (beyond > 0 && outside.empty())
-      outside = describe(tensor, dim, *offset, end, *extent);
   }
-  if (excess <= 0 || outside.empty())
+  return excess > 0;
+}
+
+/// What the constants of some dimension put outside the tensor; empty if
+/// nothing. Front ends merge dimensions by letting a window of one slice run on
+/// into the next, which counts only if it is `isPastEnd`.
+static std::string findOutside(PartitionViewOp window, MakeTensorViewOp tensor,
+                               bool isPastEnd) {
+  std::string outside;
+  size_t rank = window.getSizes().size();
+  bool isOneSlice = !isPastEnd;
+  for (unsigned dim = 0; dim < rank; ++dim) {
+    auto size = getConstant(window.getSizes()[dim]);
+    if (size && *size <= 0)
+      return {};
+    bool mayRunOn = dim && isOneSlice;
+    isOneSlice &= size == 1;
+    auto offset = getConstant(window.getOffsets()[dim]);
+    if (!offset || !outside.empty())
+      continue;
+    auto extent = getConstant(tensor.getShape()[dim]);
+    auto end = size ? llvm::checkedAdd(*offset, *size) : std::nullopt;
+    if (end && extent && (*offset < 0 || (*end > *extent && !mayRunOn)))
+      outside = describe(tensor, dim, *offset, *end, *extent);
+    else if (*offset < 0)
+      outside = ("its " + getUnit(dim, rank) + " start at " + Twine(*offset) +
+                 " in " + getName(tensor))
+                    .str();
+  }
+  return outside;
+}
+
+/// Front ends do read past the end to pad a tile, so only a store is refused.
+static LogicalResult checkConstant(PartitionViewOp window,
+                                   MakeTensorViewOp tensor, const Chip &chip) {
+  bool isPastEnd = endsPastTensor(window, tensor);
+  std::string outside = findOutside(window, tensor, isPastEnd);
+  if (outside.empty())
     return success();
   outside += "; cut the window to the tensor";
-  if (isWrittenThrough(window, chip))
+  if (!isPastEnd)
+    window.emitWarning("a window leaves its tensor: ") << outside;
+  else if (!isWrittenThrough(window, chip))
+    window.emitWarning("a window reaches past the end of its tensor: ")
+        << outside;
+  else
     return window.emitError("a store reaches past the end of its tensor: ")
            << outside;
-  window.emitWarning("a window reaches past the end of its tensor: ")
-      << outside;
   return success();
 }
 
@@ -274,6 +310,13 @@ static void checkTrips(PartitionViewOp window, MakeTensorViewOp tensor,
   }
 }
 
+static bool isDead(Operation *op) {
+  for (; !isa<func::FuncOp>(op); op = op->getParentOp())
+    if (neverRuns(*op->getParentRegion()))
+      return true;
+  return false;
+}
+
 LogicalResult pto::checkWindows(ModuleOp module) {
   const Chip &chip = getChip(module);
   bool valid = true;
@@ -281,7 +324,7 @@ LogicalResult pto::checkWindows(ModuleOp module) {
     std::optional<Ranges> ranges;
     function.walk([&](PartitionViewOp window) {
       auto tensor = window.getSource().getDefiningOp<MakeTensorViewOp>();
-      if (!tensor)
+      if (!tensor || isDead(window))
         return;
       valid &= succeeded(checkConstant(window, tensor, chip));
       if (window->getParentOp() == function)

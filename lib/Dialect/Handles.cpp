@@ -209,6 +209,52 @@ SmallVector<Value> Handles::getSources(Value handle) {
   return sources;
 }
 
+Role Handles::getRoleInCall(OpOperand &argument) {
+  auto call = cast<func::CallOp>(argument.getOwner());
+  auto callee =
+      symbols.lookupNearestSymbolFrom<func::FuncOp>(call, call.getCalleeAttr());
+  unsigned number = argument.getOperandNumber();
+  if (!callee)
+    return Role::ReadWrite;
+  Role declared = callee.isExternal() ? Role::ReadWrite : Role::None;
+  if (getHelperPipe(callee))
+    declared = getDeclaredEffect(callee, number).value_or(Role::ReadWrite);
+  if (callee.isExternal())
+    return declared;
+  // This entry stays if the tile escapes, and ends the search in a recursion.
+  Value parameter = callee.getArgument(number);
+  if (auto [entry, isNew] =
+          parameterRoles.try_emplace(parameter, Role::ReadWrite);
+      !isNew)
+    return entry->second;
+  bool isRead = reads(declared), isWritten = writes(declared);
+  auto note = [&](Role role) {
+    isRead |= reads(role);
+    isWritten |= writes(role);
+  };
+  for (SmallVector<Value> names = {parameter}; !names.empty();) {
+    for (OpOperand &use : names.pop_back_val().getUses()) {
+      Operation *user = use.getOwner();
+      Instruction op(user, chip, this);
+      if (isa<func::CallOp>(user)) {
+        note(getRoleInCall(use));
+      } else if (user->getNumResults() && getDerivation(user->getResult(0))) {
+        names.push_back(user->getResult(0));
+      } else if (!op || isa<CopyHandleOp>(user) || op.spec().holdsAddresses ||
+                 op.getBound()) {
+        return Role::ReadWrite;
+      } else {
+        for (unsigned index = 0; index < op.numOperands(); ++index)
+          if (llvm::is_contained(op.operand(index).values(), use.get()))
+            note(op.role(index));
+      }
+    }
+  }
+  return parameterRoles[parameter] =
+             isWritten ? (isRead ? Role::ReadWrite : Role::PartialWrite)
+                       : (isRead ? Role::Read : Role::None);
+}
+
 /// Values with one owner get their sources on the same ways in.
 static void *getMerger(Value value) {
   return value.getDefiningOp() ? static_cast<void *>(value.getDefiningOp())

@@ -168,7 +168,8 @@ LogicalResult TileParser::check() {
                      << maxExtent;
     if (valid != dynamic && (valid < 0 || valid > extent))
       return error() << "expected a valid extent from 0 to " << extent
-                     << ", found " << valid;
+                     << ", found " << valid
+                     << "; lower it, or enlarge the tile";
   }
   if (!llvm::is_contained({32, 512, 1024}, info.fractal))
     return error() << "expected fractal=32, 512 or 1024, found "

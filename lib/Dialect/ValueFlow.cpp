@@ -8,44 +8,51 @@
 
 using namespace mlir;
 
-static SmallVector<Value> getIncomingValues(BlockArgument argument) {
+static SmallVector<OpOperand *> getIncomingUses(BlockArgument argument) {
   Block *block = argument.getOwner();
   unsigned index = argument.getArgNumber();
-  SmallVector<Value> values;
+  SmallVector<OpOperand *> uses;
   if (!block->isEntryBlock()) {
     for (BlockOperand &edge : block->getUses())
-      values.push_back(
+      uses.push_back(&edge.getOwner()->getOpOperand(
           cast<BranchOpInterface>(edge.getOwner())
-              .getSuccessorOperands(edge.getOperandNumber())[index]);
-    return values;
+              .getSuccessorOperands(edge.getOperandNumber())
+              .getOperandIndex(index)));
+    return uses;
   }
   if (auto loop = dyn_cast<scf::ForOp>(block->getParentOp()); loop && index)
-    return {loop.getInitArgs()[index - 1], loop.getYieldedValues()[index - 1]};
+    return {&loop.getInitArgsMutable()[index - 1],
+            &block->back().getOpOperand(index - 1)};
   auto loop = dyn_cast<scf::WhileOp>(block->getParentOp());
   if (!loop)
     return {};
   if (block == loop.getAfterBody())
-    return {loop.getConditionOp().getArgs()[index]};
-  return {loop.getInits()[index], loop.getYieldOp().getOperand(index)};
+    return {&loop.getConditionOp().getArgsMutable()[index]};
+  return {&loop->getOpOperand(index), &loop.getYieldOp()->getOpOperand(index)};
 }
 
-SmallVector<Value> pto::getIncomingValues(Value value) {
+SmallVector<OpOperand *> pto::getIncomingUses(Value value) {
   if (auto argument = dyn_cast<BlockArgument>(value))
-    return ::getIncomingValues(argument);
+    return ::getIncomingUses(argument);
   Operation *op = value.getDefiningOp();
   unsigned index = cast<OpResult>(value).getResultNumber();
   if (auto copy = dyn_cast<CopyHandleOp>(op))
-    return {copy.getSource()};
+    return {&copy.getSourceMutable()};
   if (auto select = dyn_cast<arith::SelectOp>(op))
-    return {select.getTrueValue(), select.getFalseValue()};
+    return {&select.getTrueValueMutable(), &select.getFalseValueMutable()};
   if (auto loop = dyn_cast<scf::ForOp>(op))
-    return ::getIncomingValues(loop.getRegionIterArg(index));
+    return ::getIncomingUses(loop.getRegionIterArg(index));
   if (auto loop = dyn_cast<scf::WhileOp>(op))
-    return {loop.getConditionOp().getArgs()[index]};
-  SmallVector<Value> values;
+    return {&loop.getConditionOp().getArgsMutable()[index]};
+  SmallVector<OpOperand *> uses;
   for (Region &region : op->getRegions())
     for (Block &block : region)
       if (auto yield = dyn_cast<scf::YieldOp>(block.back()))
-        values.push_back(yield.getOperand(index));
-  return values;
+        uses.push_back(&yield->getOpOperand(index));
+  return uses;
+}
+
+SmallVector<Value> pto::getIncomingValues(Value value) {
+  return llvm::map_to_vector(getIncomingUses(value),
+                             [](OpOperand *use) { return use->get(); });
 }

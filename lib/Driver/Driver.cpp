@@ -5,8 +5,8 @@
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
+#include "pto/Checks/Checks.h"
 #include "pto/Conversion/Conversion.h"
 #include "pto/Dialect/Attributes.h"
 #include "pto/Dialect/Registration.h"
@@ -139,7 +139,7 @@ LogicalResult Compilation::run(ModuleOp module, llvm::MemoryBufferRef input,
   if (options.report)
     report.addOrigins(module, /*readsFiles=*/options.sourceComments);
   legaliseScalars(module);
-  if (failed(verify(module)))
+  if (failed(verifyInput(module)))
     return failure();
 
   outputs = {};
@@ -244,6 +244,12 @@ LogicalResult pto::translate(llvm::MemoryBufferRef input, MLIRContext &context,
                              raw_ostream &diagnostics) {
   StringRef text = input.getBuffer();
   text.consume_front("\xef\xbb\xbf"); // A byte-order mark.
+  // LLVM counts lines by their line feeds alone.
+  std::string withLineFeeds;
+  if (!text.contains('\n') && text.contains('\r')) {
+    llvm::replace(withLineFeeds = text, '\r', '\n');
+    text = withLineFeeds;
+  }
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBuffer(text, input.getBufferIdentifier()),

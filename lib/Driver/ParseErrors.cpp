@@ -38,6 +38,10 @@ static std::string explainUndeclared(StringRef text, size_t at) {
   size_t start = text.take_front(at).rfind("func.func");
   size_t defined = findDefinition(text.take_front(text.find("func.func", at)),
                                   name, start == StringRef::npos ? 0 : start);
+  // The last one before the use is the one that was meant.
+  for (size_t next = defined; next < at;
+       next = findDefinition(text.take_front(at), name, next + 1))
+    defined = next;
   if (defined == StringRef::npos)
     return ("use of " + name + ", which this function does not define").str();
   std::string source = readFrontendPosition(text, defined);

@@ -3,6 +3,7 @@
 #include "AliasGroups.h"
 
 #include "Clashes.h"
+#include "pto/Analysis/Linear.h"
 #include "pto/Dialect/Attributes.h"
 
 using namespace mlir;
@@ -22,24 +23,49 @@ static bool isMove(Operation *op) {
   return instruction && instruction.onlyTies();
 }
 
-static InFlightDiagnostic refuse(Operation *op) {
+static LogicalResult refuse(Operation *op, const Twine &found) {
+  InFlightDiagnostic error = emitError(op->getLoc(), "'") << op->getName();
   if (isMove(op))
-    return emitError(op->getLoc(), "'")
-           << op->getName() << "' op expects "
-           << describeValue(op->getOperand(0)) << " and "
-           << describeValue(op->getOperand(1))
-           << " to be one buffer, since the chip cannot copy within their "
-              "memory, found ";
-  return emitError(op->getLoc(), "'") << op->getName()
-                                      << "' expects its result at the address "
-                                         "of the tile that it updates, found ";
+    error << "' op expects " << describeValue(op->getOperand(0)) << " and "
+          << describeValue(op->getOperand(1))
+          << " to be one buffer, since the chip cannot copy within their "
+             "memory";
+  else
+    error << "' expects its result at the address of the tile that it updates";
+  return error << ", found " << found << "; "
+               << (isMove(op) ? "fill " + getSourceName(op->getOperand(1)) +
+                                    " directly, in place of this move"
+                              : "pass one tile as both source and result");
 }
 
-static FailureOr<std::vector<Group>> findGroups(const Liveness &liveness) {
+/// Whether the two windows that `op` ties are computed to the same offset.
+static bool haveOneOffset(Operation *op, Handles &handles) {
+  Instruction instruction(op, getChip(op));
+  if (!instruction)
+    return false;
+  LinearForms forms(/*optimistic=*/false);
+  Linear distance = forms.constant(0);
+  std::array<Value, 2> tiles;
+  for (auto [tile, index, sign] :
+       llvm::zip(tiles, instruction.getTied(), std::array{1, -1})) {
+    tile = instruction.operand(index).value();
+    while (std::optional<Derivation> step = handles.getDerivation(tile)) {
+      for (const Derivation::Term &term : step->terms)
+        distance =
+            forms.add(distance, forms.get(term.index), sign * term.strideBytes);
+      tile = step->source;
+    }
+  }
+  return tiles[0] == tiles[1] && distance.terms.empty() && !distance.constant;
+}
+
+static FailureOr<std::vector<Group>> findGroups(const Liveness &liveness,
+                                                Handles &handles) {
   // The second root lies that many bytes above the first.
   struct Edge {
     unsigned to;
     int64_t distance;
+    Operation *op;
   };
   std::vector<SmallVector<Edge, 0>> edges(liveness.roots.size());
   std::vector<bool> expanded(liveness.roots.size());
@@ -48,11 +74,19 @@ static FailureOr<std::vector<Group>> findGroups(const Liveness &liveness) {
     auto [op, roots, offsets] = pending.pop_back_val();
     if (!offsets[0] || !offsets[1]) {
       if (roots[0] != roots[1])
-        return refuse(op) << "another tile at an offset that is not constant";
+        return refuse(op, "another tile at an offset that is not constant");
+      if (haveOneOffset(op, handles))
+        continue;
+      if (isMove(op))
+        return refuse(op, "windows of one tile whose offsets may differ");
+      emitWarning(op->getLoc(), "'")
+          << op->getName()
+          << "' updates its result in place, and its source is a window whose "
+             "offset may differ; pass one window as both";
       continue;
     }
-    edges[roots[0]].push_back({roots[1], *offsets[0] - *offsets[1]});
-    edges[roots[1]].push_back({roots[0], *offsets[1] - *offsets[0]});
+    edges[roots[0]].push_back({roots[1], *offsets[0] - *offsets[1], op});
+    edges[roots[1]].push_back({roots[0], *offsets[1] - *offsets[0], op});
     for (unsigned root : roots)
       if (roots[0] != roots[1] && !expanded[root]) {
         expanded[root] = true;
@@ -71,11 +105,11 @@ static FailureOr<std::vector<Group>> findGroups(const Liveness &liveness) {
         groups.emplace_back(Group{tie.op, {{tie.roots[0], 0}}}).members;
     for (unsigned next = 0; next < members.size(); ++next) {
       auto [root, address] = members[next];
-      for (auto [to, distance] : edges[root]) {
+      for (auto [to, distance, op] : edges[root]) {
         if (!addresses[to])
           members.push_back({to, *(addresses[to] = address + distance)});
         else if (addresses[to] != address + distance)
-          return refuse(tie.op) << "two different windows of one tile";
+          return refuse(op, "two different windows of one tile");
       }
     }
   }
@@ -128,7 +162,7 @@ pto::groupBuffers(func::FuncOp function, Liveness &liveness, Handles &handles,
     memberships.push_back({buffer, 0});
   if (liveness.mustAliases.empty())
     return memberships;
-  FailureOr<std::vector<Group>> groups = findGroups(liveness);
+  FailureOr<std::vector<Group>> groups = findGroups(liveness, handles);
   if (failed(groups))
     return failure();
 
@@ -159,8 +193,9 @@ pto::groupBuffers(func::FuncOp function, Liveness &liveness, Handles &handles,
       }
     }
     if (foreign && (first != ~0U || move))
-      return refuse(move ? move : group.cause)
-             << describeValue(foreign) << ", whose address is chosen elsewhere";
+      return refuse(move ? move : group.cause,
+                    describeValue(foreign) +
+                        ", whose address is chosen elsewhere");
     for (auto [index, address] : group.members) {
       const Root &root = liveness.roots[index];
       if (root.buffer < 0)
@@ -175,7 +210,8 @@ pto::groupBuffers(func::FuncOp function, Liveness &liveness, Handles &handles,
     else
       checkContents(group, liveness);
   }
-  if (!joined.empty() && failed(checkClashes(function, joined, handles)))
+  if (!joined.empty() &&
+      failed(checkClashes(function, joined, handles, tiedParameters)))
     return failure();
   return memberships;
 }

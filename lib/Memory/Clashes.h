@@ -18,7 +18,8 @@ struct JoinedTile {
 
 /// Reports two of `tiles` that hold different live values in the same bytes.
 LogicalResult checkClashes(func::FuncOp function, ArrayRef<JoinedTile> tiles,
-                           Handles &handles);
+                           Handles &handles,
+                           const TiedParameters &tiedParameters);
 
 } // namespace mlir::pto
 

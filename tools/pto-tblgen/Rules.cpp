@@ -17,12 +17,15 @@ struct Context {
   std::string occasion;
   bool warns = false;
   StringRef advice = {};
+  /// The operand that `{0}` stands for in the advice.
+  StringRef subject = {};
 
   Context enter(const Record &group) const {
     StringRef text = group.getValueAsString("text");
     return {(text.empty() ? "" : " " + text.str()) + occasion,
             warns || group.getValueAsBit("warns"),
-            advice.empty() ? group.getValueAsString("advice") : advice};
+            advice.empty() ? group.getValueAsString("advice") : advice,
+            advice.empty() ? group.getValueAsString("subject") : subject};
   }
 };
 } // namespace
@@ -88,6 +91,8 @@ static std::string getCheck(const Record &op, const Record &rule,
   std::string figures = spell("figures"), remedy = spell("remedy");
   if (remedy.empty() || !context.advice.empty())
     remedy = ("\"" + context.advice + "\"").str();
+  if (!context.subject.empty())
+    remedy = formatv("advise(op, {0}, {1})", remedy, context.subject);
   return formatv("\n      && ({0}{1}({2}) || report(op, {{\"{3}{4}\", {5}, "
                  "{6}, {7}, {8}, {9}}{10}))",
                  skips, skipUnknown(condition), condition, spell("text"),
@@ -119,8 +124,36 @@ static std::string getCode(const Record &op, ArrayRef<const Record *> rules,
   return code;
 }
 
+/// An input that must always have the element type of the operand `typed`.
+static StringRef findElementSource(ArrayRef<const Record *> rules,
+                                   StringRef typed) {
+  for (const Record *rule : rules) {
+    StringRef found;
+    if (rule->isSubClassOf("All"))
+      found = findElementSource(rule->getValueAsListOfDefs("members"), typed);
+    else if (rule->isSubClassOf("SameElement") &&
+             rule->getValueAsString("like") == typed)
+      found = rule->getValueAsListOfStrings("subjects").front();
+    if (!found.empty())
+      return found;
+  }
+  return {};
+}
+
 std::string getRuleCode(const Record &op) {
-  return getCode(op, getRules(op), {});
+  std::vector<const Record *> rules = getRules(op);
+  StringRef typed = op.getValueAsString("typed"),
+            source = findElementSource(rules, typed);
+  int index = -1;
+  bool isResult = false;
+  for (auto [each, field] : enumerate(op.getValueAsListOfDefs("operands"))) {
+    StringRef name = field->getValueAsString("name");
+    isResult |= name == typed && field->getValueAsString("clause") == "outs";
+    if (name == source && field->getValueAsString("clause") != "outs")
+      index = int(each);
+  }
+  return formatv("checkElements(op, {0}) && {1}", isResult ? index : -1,
+                 getCode(op, rules, {}));
 }
 
 static void addPhrases(ArrayRef<const Record *> rules, const Context &context,

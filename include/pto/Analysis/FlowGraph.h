@@ -8,9 +8,9 @@
 
 namespace mlir::pto {
 
-/// The control flow of a function among the ops of interest, which have no
-/// regions. Any branch may go either way, and any loop may run any number of
-/// times.
+/// The control flow of a function among the ops of interest. One with regions
+/// runs before them. Any branch may go either way, and any loop may run any
+/// number of times.
 class FlowGraph {
 public:
   FlowGraph(Operation *function, function_ref<bool(Operation *)> isOfInterest);
@@ -40,6 +40,9 @@ private:
 
 /// Whether `op` runs at most one of its regions.
 bool isChoice(Operation *op);
+
+/// Whether constants keep control out of `region`.
+bool neverRuns(Region &region);
 
 } // namespace mlir::pto
 

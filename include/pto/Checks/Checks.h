@@ -11,6 +11,9 @@
 
 namespace mlir::pto {
 
+/// Runs MLIR's verifier, and names the values that its messages only number.
+LogicalResult verifyInput(ModuleOp module);
+
 /// Warns of each attribute that no stage acts on.
 LogicalResult checkAttributes(ModuleOp module);
 

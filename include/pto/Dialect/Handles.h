@@ -92,6 +92,9 @@ public:
   /// What `handle` is on each way in: the sources of a merge, the arguments for
   /// a parameter, or what a callee returns.
   SmallVector<Value> getSources(Value handle);
+  /// What a call may do to the bytes of a tile that it is given. A write may
+  /// be of any part, or none.
+  Role getRoleInCall(OpOperand &argument);
 
   /// The type of the C++ object for a tile. A subview that skips part of each
   /// line keeps its parent's rows and columns, and so its pitch; the valid
@@ -143,6 +146,7 @@ private:
   DenseMap<Value, std::optional<Layout>> layouts;
   DenseMap<Value, Placement> placements;
   DenseMap<Value, Changes> changes;
+  DenseMap<Value, Role> parameterRoles;
   /// Those of all the tile parameters of one type, by entry block.
   DenseMap<std::pair<Block *, Type>, Changes> parameterChanges;
   SymbolTableCollection symbols;

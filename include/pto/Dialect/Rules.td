@@ -70,6 +70,8 @@ class Where<code applies, string words, list<Rule> rules> : Rule {
   list<Rule> members = rules;
   bit warns = false;
   string advice = "";
+  // The operand whose source name stands for `{0}` in the advice.
+  string subject = "";
   // Whether the op reference lists them.
   bit isListed = true;
 }
@@ -85,6 +87,7 @@ class Warn<list<Rule> rules> : All<rules> { let warns = true; }
 class Limit<string wayRound, list<Rule> rules> : Warn<rules> { let advice = wayRound; }
 // Rules with one way out.
 class Advise<string wayOut, list<Rule> rules> : All<rules> { let advice = wayOut; }
+class AdviseOn<string operand, string wayOut, list<Rule> rules> : Advise<wayOut, rules> { let subject = operand; }
 class Unlisted<list<Rule> rules> : All<rules> { let isListed = false; }
 
 class Either<list<string> words> {
@@ -130,7 +133,9 @@ class Pairs<string from, list<Element> sources, string to, list<Element> targets
 
 class SameElement<string model, list<string> operands>
     : Each<operands, "sameElement($_, " # model # ")", "to have the element type of " # model,
-           "adviseElementOf(op, $_, " # model # ")">;
+           "adviseElementOf(op, $_, " # model # ")"> {
+  string like = model;
+}
 class SameWidth<string model, list<string> operands>
     : Each<operands, "width($_) == width(" # model # ")", "to have the element size of " # model,
            "adviseElementOf(op, $_, " # model # ")"> {
@@ -148,7 +153,9 @@ class SameType<string model, list<string> operands>
 class InMemory<list<string> operands, list<string> memories>
     : Each<operands, !interleave(!foreach(m, memories, "$_.in(" # m # ")"), " || "),
            "in " # !tolower(Either<memories>.text) # " memory",
-           "adviseMemory(op, $_, \"" # !tolower(Either<memories>.text) # "\")">;
+           "adviseMemory(op, $_, {" # !interleave(memories, ", ") # "})">;
+// Where a copy of src can go.
+class Reaches<list<string> memories> : InMemory<["dst"], memories> { let remedy = "adviseRoute(op, src, dst)"; }
 
 class InGlobal<string operand> : Each<[operand], "isGlobal($_)", "to point into global memory">;
 
@@ -200,9 +207,20 @@ class NotEmpty<list<string> operands> : Each<operands, "!isEmpty($_)", "to have 
 // An op on a tile that is valid 0x0 does nothing, whatever its shapes.
 class UnlessIdle<list<Rule> rules> : Where<"!isIdle(dst)", "", rules>;
 
-// The operands of an op that works element by element.
-class Alike<list<string> sources>
-    : All<[SameElement<"dst", sources>, RowMajor<sources # ["dst"]>, SameValid<"dst", sources>]>;
+// A column or a row where a whole tile belongs. Later rules refuse it too, with less apt advice.
+class NoColumn<list<string> operands, string wayOut>
+    : Unlisted<[Each<operands, "!isColumnOf($_, dst)", "to have the columns of dst", Say<wayOut>.text>]>;
+class NoRow<list<string> operands, string wayOut>
+    : Unlisted<[Each<operands, "!isRowOf($_, dst)", "to have the rows of dst", Say<wayOut>.text>]>;
+
+// The operands of an op that works element by element. `verb` ends the names of its broadcasting forms.
+class Alike<list<string> sources, string verb = "">
+    : All<[SameElement<"dst", sources>,
+           NoColumn<sources, !if(!empty(verb), "repeat the column {0} with trowexpand first",
+                                 "use trowexpand" # verb # " to broadcast the column {0}")>,
+           NoRow<sources, !if(!empty(verb), "repeat the row {0} with tcolexpand first",
+                              "use tcolexpand" # verb # " to broadcast the row {0}, as its second source")>,
+           RowMajor<sources # ["dst"]>, SameValid<"dst", sources>]>;
 
 def OnePartIsWhole
     : Expect<"(src0->validRows == dst->validRows && src0->validCols == dst->validCols) || "

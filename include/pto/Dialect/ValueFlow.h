@@ -12,6 +12,8 @@ namespace mlir::pto {
 /// that branches set. A copy of a handle merges just its source. Initial values
 /// come first. Empty for any other value.
 SmallVector<Value> getIncomingValues(Value value);
+/// The operands that pass them.
+SmallVector<OpOperand *> getIncomingUses(Value value);
 
 } // namespace mlir::pto
 

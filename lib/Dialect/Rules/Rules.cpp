@@ -104,8 +104,7 @@ static void checkAttributes(const Instruction &op) {
 LogicalResult Instruction::verify(Report wanted) const {
   Instruction checked = *this;
   checked.reporting = wanted;
-  ElementSet allowed = opSpec->elements[unsigned(target->library)];
-  if (allowed.empty()) {
+  if (opSpec->elements[unsigned(target->library)].empty()) {
     if (wanted == Report::Nothing)
       return failure();
     InFlightDiagnostic error = emitError(op->getLoc());
@@ -116,26 +115,31 @@ LogicalResult Instruction::verify(Report wanted) const {
         return error << ", only on " << other.name;
     return error;
   }
-  if (opSpec->typed < 0 || holds(operand(opSpec->typed), allowed)) {
-    if (!opSpec->obeysRules(checked))
-      return failure();
-    if (wanted == Report::Everything)
-      checkAttributes(*this);
-    return success();
-  }
+  if (!opSpec->obeysRules(checked))
+    return failure();
+  if (wanted == Report::Everything)
+    checkAttributes(*this);
+  return success();
+}
 
+bool pto::checkElements(const Instruction &op, int source) {
+  ElementSet allowed = op.spec().elements[unsigned(op.chip().library)];
+  int blamed = op.spec().typed;
+  if (blamed < 0 || holds(op.operand(blamed), allowed))
+    return true;
+  if (source >= 0 && op.operand(source) &&
+      sameElement(op.operand(source), op.operand(blamed)))
+    blamed = source;
   SmallVector<StringRef> spellings;
   for (unsigned index = 0; index < numElements; ++index)
     if (allowed.contains(Element(index)))
       spellings.push_back(getInfo(Element(index)).spelling);
-  Operand blamed = findElementSource(*this, operand(opSpec->typed), allowed);
-  std::string expected = (blamed.name() + " to hold one of " +
-                          llvm::join(spellings, ", ") + " on " + target->name)
+  Operand operand = op.operand(blamed);
+  std::string expected = (operand.name() + " to hold one of " +
+                          llvm::join(spellings, ", ") + " on " + op.chip().name)
                              .str();
-  return success(
-      report(checked, {expected.c_str(),
-                       1U << opSpec->findOperand(blamed.name()).value_or(0), 0,
-                       false, adviseElement(*this, blamed, allowed)}));
+  return report(op, {expected.c_str(), 1U << blamed, 0, false,
+                     adviseElement(op, operand, allowed)});
 }
 
 bool pto::isValidOnSomeChip(Operation *op) {
@@ -185,19 +189,42 @@ bool pto::mayBePopped(const Instruction &op, Operand tile) {
                       : Handles(op.chip()).mayBePopped(tile.value());
 }
 
-bool pto::compactsAlike(const Stored &a, const Stored &b) {
-  if (a->compact == b->compact || !a->isBoxed())
-    return a->bytes() == b->bytes();
-  if (a->compact == Compact::RowPlusOne || b->compact == Compact::RowPlusOne)
+std::optional<bool> pto::compactsAlike(const Instruction &op, Operand a,
+                                       Operand b) {
+  Stored first = getStored(op, a), second = getStored(op, b);
+  bool haveOneMode = a->compact == b->compact;
+  if (!a->isBoxed() || (haveOneMode && a->compact == Compact::Null))
+    return first->bytes() == second->bytes();
+  if (!haveOneMode &&
+      llvm::is_contained({a->compact, b->compact}, Compact::RowPlusOne))
     return false;
-  const Stored &packed = a->compact == Compact::Null ? b : a;
-  auto [boxRows, boxCols] = packed->getBoxShape();
   // A line of boxes gets shorter, which moves all lines but the first.
-  bool byRows = packed->isRowMajor();
+  auto [boxRows, boxCols] = a->getBoxShape();
+  bool byRows = a->isRowMajor();
+  if (byRows ? first->rows <= boxRows : first->cols <= boxCols)
+    return true;
   int64_t box = byRows ? boxCols : boxRows;
-  int64_t valid = byRows ? packed->validCols : packed->validRows;
-  return (byRows ? packed->rows <= boxRows : packed->cols <= boxCols) ||
-         roundUp(std::max<int64_t>(valid, 1), box) >= packed.pitch();
+  auto getLength = [&](const Stored &tile) -> std::optional<int64_t> {
+    int64_t valid = byRows ? tile->validCols : tile->validRows;
+    if (tile->compact == Compact::Null || tile.pitch() <= box)
+      return roundUp(tile.pitch(), box);
+    if (valid < 0)
+      return std::nullopt;
+    return roundUp(std::max<int64_t>(valid, 1), box);
+  };
+  std::optional<int64_t> x = getLength(first), y = getLength(second);
+  if ((x && y) || !haveOneMode)
+    return x == y;
+  std::optional<Handles> own;
+  Handles &handles = op.handles() ? *op.handles() : own.emplace(op.chip());
+  auto getExtent = [&](Operand tile) {
+    return handles.canResize(tile.value())
+               ? Value()
+               : Handles::getInitialValidShape(tile.value())[byRows].value;
+  };
+  if (a.value() == b.value() || (getExtent(a) && getExtent(a) == getExtent(b)))
+    return true;
+  return std::nullopt;
 }
 
 bool pto::areColumnAndRow(Type a, Type b) {

@@ -32,6 +32,9 @@ bool report(const Instruction &op, Breach breach);
 /// The same for a rule that compares two numbers.
 bool report(const Instruction &op, Breach breach, int64_t expected,
             int64_t found);
+/// Checks the element type that the record lists for the chip. If the operand
+/// `source` must have that type too, and has, it takes the blame.
+bool checkElements(const Instruction &op, int source);
 
 //===----------------------------------------------------------------------===//
 // Remedies, which name source variables; empty if there is none
@@ -44,12 +47,11 @@ const char *adviseElement(const Instruction &op, Operand operand,
 const char *adviseElementOf(const Instruction &op, Operand operand,
                             Operand model);
 const char *adviseMemory(const Instruction &op, Operand operand,
-                         const char *memories);
+                         ArrayRef<Memory> allowed);
+/// How to copy `from` into the memory of `to`, which the op cannot.
+const char *adviseRoute(const Instruction &op, Operand from, Operand to);
 const char *adviseRowMajor(const Instruction &op, Operand tile);
 const char *adviseScratch(const Instruction &op, Operand scratch);
-/// The source from which a result has its element type, or else `operand`.
-Operand findElementSource(const Instruction &op, Operand operand,
-                          ElementSet allowed);
 
 //===----------------------------------------------------------------------===//
 // Elements
@@ -116,6 +118,15 @@ inline bool broadcastsRows(Operand column, Operand whole, Operand dst) {
          whole->validCols == dst->validCols &&
          column->validRows == dst->validRows &&
          column->validCols == (column->isRowMajor() ? perBlock(column) : 1);
+}
+/// Whether `line` has one value for each row of `whole`, or for each column, in
+/// a type that does not suit an op on single elements.
+inline bool isColumnOf(Operand line, Operand whole) {
+  return line->isRowMajor() ? line->validCols == 1 && whole->validCols > 1
+                            : line->cols == 1 && whole->cols > 1;
+}
+inline bool isRowOf(Operand line, Operand whole) {
+  return line->validRows == 1 && whole->validRows > 1;
 }
 /// Whether every tile of a variadic operand is a row in vec memory with the
 /// elements of `like`.
@@ -190,9 +201,10 @@ inline bool narrowerIsSmaller(const Stored &a, const Stored &b) {
              : mostRows(a) <= b->validRows && mostCols(a) <= b->validCols;
 }
 
-/// Whether two tiles of one shape and layout certainly have their boxes in the
-/// same places. A compact tile packs those that are valid.
-bool compactsAlike(const Stored &a, const Stored &b);
+/// Whether two tiles of one shape and layout have their boxes in the same
+/// places; absent if both are compact, and only the running kernel knows. A
+/// compact tile packs those that are valid.
+std::optional<bool> compactsAlike(const Instruction &op, Operand a, Operand b);
 
 /// A bit for each event id on which the library may work for a DMA session.
 unsigned getSessionIds(const Instruction &op, Operand session);

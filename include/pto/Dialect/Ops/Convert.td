@@ -43,8 +43,9 @@ def TCvtOp : VectorOp<"tcvt", "Converts each element to another type.",
             Converts<Fp8, [eF32]>, Converts<[eF4E1M2], [eBF16]>,
             Converts<[eF4E2M1], [eBF16, eF8E4M3]>]>,
       SameRows<"src", ["dst"]>, ByColumns<["src", "dst"]>.rule,
-      Expect<"src->validCols * packing(src) == dst->validCols * packing(dst)",
-             "src and dst to have as many valid values in a row">,
+      AdviseOn<"dst", "change the valid columns of {0}", [
+          Expect<"src->validCols * packing(src) == dst->validCols * packing(dst)",
+                 "src and dst to have as many valid values in a row">]>,
       Where<wraps # " && hasStaticValid(src)", "to wrap around on a3",
             [Capacity<"wrappingScratchBytes(src)", "the 32-bit integers">]>];
   let scratch = wraps # " ? scratchTile(src, 1, wrappingScratchBytes(src) / 4, getUnsigned(op, 32)) : nullptr";

@@ -67,26 +67,26 @@ def TRsqrtOp : PreciseUnaryOp<"trsqrt", "Takes reciprocal square roots.", RsqrtP
                OnA3<[Capacity<"blockBytes", "one block">, Disjoint<"tmp", ["src", "dst"]>]>];
 }
 
-class BinaryOp<string name, string text> : VectorOp<name, text, "($dst, $src0, $src1)"> {
+class BinaryOp<string name, string text, string verb = ""> : VectorOp<name, text, "($dst, $src0, $src1)"> {
   let operands = [In<"src0">, In<"src1">, Out<>];
-  let familyRules = [Alike<["src0", "src1"]>, OnA5<[Holding<"dst", Longs, [Limit<"give dst room for 32 more", [
+  let familyRules = [Alike<["src0", "src1"], verb>, OnA5<[Holding<"dst", Longs, [Limit<"give dst room for 32 more", [
       Expect<"stored(dst)->validCols <= 32 || stored(dst)->validCols % 32 == 0",
              "dst to have at most 32 valid columns, or a multiple of 32">]>]>]>];
   let walksInOrder = "true";
   let a3 = Basic;
   let a5 = Numbers # Longs;
 }
-def TAddOp : BinaryOp<"tadd", "Adds two tiles."> {
+def TAddOp : BinaryOp<"tadd", "Adds two tiles.", "add"> {
   let work = "Add";
   let onSimulator = [OneType<"TADD", ["src0", "src1"]>];
 }
-def TSubOp : BinaryOp<"tsub", "Subtracts one tile from another."> { let work = "Add"; }
-def TMulOp : BinaryOp<"tmul", "Multiplies two tiles element by element."> {
+def TSubOp : BinaryOp<"tsub", "Subtracts one tile from another.", "sub"> { let work = "Add"; }
+def TMulOp : BinaryOp<"tmul", "Multiplies two tiles element by element.", "mul"> {
   let work = "Multiply";
   let a5 = Shorts # Words # Longs # AllFloats;
 }
-def TMaxOp : BinaryOp<"tmax", "Takes the greater of two tiles' elements."> { let work = "Add"; }
-def TMinOp : BinaryOp<"tmin", "Takes the lesser of two tiles' elements."> { let work = "Add"; }
+def TMaxOp : BinaryOp<"tmax", "Takes the greater of two tiles' elements.", "max"> { let work = "Add"; }
+def TMinOp : BinaryOp<"tmin", "Takes the lesser of two tiles' elements.", "min"> { let work = "Add"; }
 let a3 = Integers, a5 = Integers in {
 def TAndOp : BinaryOp<"tand", "Takes the bitwise and of two tiles."> { let work = "Logic"; }
 def TOrOp : BinaryOp<"tor", "Takes the bitwise or of two tiles."> { let work = "Logic"; }
@@ -126,7 +126,7 @@ def TPartMulOp : PartialOp<"tpartmul", "Multiplies"> {
 def TPartMaxOp : PartialOp<"tpartmax", "Takes maxima"> { let work = "Add"; }
 def TPartMinOp : PartialOp<"tpartmin", "Takes minima"> { let work = "Add"; }
 
-def TDivOp : BinaryOp<"tdiv", "Divides one tile by another."> {
+def TDivOp : BinaryOp<"tdiv", "Divides one tile by another.", "div"> {
   let work = "Divide";
   let attrs = [Precision<DivPrecision>];
   let call = "TDIV<$precisionType>($dst, $src0, $src1)";

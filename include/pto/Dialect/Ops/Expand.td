@@ -8,13 +8,13 @@ def TRowExpandOp : VectorOp<"trowexpand", "Repeats the first element of each row
   let work = "Copy";
   let ownFlags = [ScalarDetour<>];
   let rules = [Unboxed<["src"]>, UnlessIdle<[
-      NotEmpty<["src", "dst"]>, SameRows<"dst", ["src"]>,
+      NotEmpty<["src", "dst"]>, NoRow<["src"], "use tcolexpand to repeat the row {0}">, SameRows<"dst", ["src"]>,
       OnA5<[Warn<[ValidCols<["src"], "1", "one valid column">]>]>]>];
   let sample = ["src: vec, 32x1x$T, blayout=col_major"];
 }
 def TColExpandOp : VectorOp<"tcolexpand", "Repeats the first row.", "($dst, $src)"> {
   let work = "Copy";
-  let rules = [LaidOut<["src"], ["ND"]>, SameCols<"dst", ["src"]>];
+  let rules = [NoColumn<["src"], "use trowexpand to repeat the column {0}">, LaidOut<["src"], ["ND"]>, SameCols<"dst", ["src"]>];
   let sample = ["src: vec, 1x64x$T"];
 }
 }
@@ -40,9 +40,11 @@ class RowExpandOp<string name, string verb>
   let familyRules = [
       SameElement<"dst", ["src0", "src1"]>, RowMajor<["dst"]>,
       Where<"hasStaticValid(dst) && hasStaticValid(src0) && hasStaticValid(src1)", "", [UnlessIdle<[
-          Expect<"broadcastsRows(src1, src0, dst) || broadcastsRows(src0, src1, dst)",
-                 "one row-major source with the valid shape of dst, and one with a column-major "
-                 "element or a row-major block for each row">]>]>,
+          NoRow<["src0", "src1"], "use " # !subst("trow", "tcol", name) # " to broadcast the row {0}">,
+          AdviseOn<"dst", "give one source the valid shape of {0}, and the other its rows, one column and blayout=col_major", [
+              Expect<"broadcastsRows(src1, src0, dst) || broadcastsRows(src0, src1, dst)",
+                     "one row-major source with the valid shape of dst, and one with a column-major "
+                     "element or a row-major block for each row">]>]>]>,
       Where<"isND(src0) && isND(src1) && stored(dst)->validRows > 1 && stored(dst)->validCols > perBlock(dst)", "", [
           Limit<"copy it to such a tile", [Expect<"std::min(src0->cols, src1->cols) == perBlock(dst)",
                                                   "a row-major broadcast source to have rows of 32 bytes">]>]>,
@@ -78,8 +80,10 @@ class ColumnExpandOp<string name, string verb>
   let apart = ["src1"];
   let a3 = Basic;
   let a5 = Numbers;
-  let familyRules = [SameElement<"dst", ["src0", "src1"]>, RowMajor<["src0", "src1", "dst"]>,
-                     SameValid<"dst", ["src0"]>, SameCols<"dst", ["src1"]>];
+  let familyRules = [SameElement<"dst", ["src0", "src1"]>,
+                     NoColumn<["src0", "src1"], "use " # !subst("tcol", "trow", name) # " to broadcast the column {0}">,
+                     NoRow<["src0"], "pass the row {0} as the second source, or repeat it with tcolexpand first">,
+                     RowMajor<["src0", "src1", "dst"]>, SameValid<"dst", ["src0"]>, SameCols<"dst", ["src1"]>];
   let adaptations = [Adapt<
       "dst", "DynamicValid",
       "a3 && dst->validCols == stored(dst)->cols && mostRows(dst) > 1 && (mostRows(dst) > 255 || "

@@ -66,6 +66,10 @@ def TGatherOp : VectorOp<"tgather", "Picks elements by index, by a pattern, or b
               Expect<"kValue.type().isIntOrIndex() || isSmallInteger(kValue)", "kValue to be an integer">]>]>,
       LongLimit<"dst">,
       Where<"indices", "with indices", [
+          // Only a build with assertions minds.
+          OnA3<[Limit<"give tmp the valid shape of the indices", [
+              Expect<"tmp->validRows == indices->validRows && tmp->validCols == indices->validCols",
+                     "tmp and indices to have one valid shape">]>]>,
           OnA3<[Where<"width(src) == 2", "of 16-bit elements", [Limit<"give it the rows and columns of dst", [
               Capacity<"4 * ((stored(dst)->validRows - 1) * stored(dst)->cols + stored(dst)->validCols)",
                        "an index for each place of dst">]>]>]>,

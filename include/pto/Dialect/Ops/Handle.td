@@ -26,13 +26,17 @@ def shapeRule : Expect<"isWellShaped(resultTile(op))",
 }
 class Extent<string operand, string extent, string limit, string words>
     : Expect<"staticValue(" # operand # ") >= 0 && staticValue(" # operand # ") <= " # limit # "->" # extent,
-             operand # " to be from 0 to the " # words>;
+             operand # " to be from 0 to the " # words> {
+  let remedy = "\"keep " # operand # " in that range, or enlarge the tile\"";
+}
 class ValidWithin<string tile> : All<[Extent<"valid_row", "rows", tile, "rows of the tile">,
                                       Extent<"valid_col", "cols", tile, "columns of the tile">]>;
 // The operand gives the extent that the type leaves open, or repeats it.
 class ValidGiven<string operand, string extent, code given = "staticValue(" # operand # ")"> : All<[
-    Form<operand # " || !hasDynamic" # extent # "(resultTile(op))", "a " # operand # " where the type has none">,
-    Expect<given # " == resultTile(op)->valid" # extent, operand # " to agree with the type">]>;
+    Advise<"pass " # operand # ", or put a number for the ? in the type", [
+        Form<operand # " || !hasDynamic" # extent # "(resultTile(op))", "a " # operand # " where the type has none">]>,
+    Advise<"drop " # operand # ", or put a ? for that extent in the type", [
+        Expect<given # " == resultTile(op)->valid" # extent, operand # " to agree with the type">]>]>;
 def ValidShapeGiven
     : All<[ValidGiven<"valid_row", "Rows">, ValidGiven<"valid_col", "Cols">, ValidWithin<"resultTile(op)">]>;
 // The type of a window may cap the operand at its size.
@@ -95,11 +99,14 @@ def SubViewOp : DerivedOp<"subview", "Names a window of a tile.", Tile> {
   let rules = [Form<"offsets.values().size() == 2", "a row and a column offset">, SameMemory,
                Advise<"bitcast it afterwards", [
                    Expect<"resultTile(op)->element == source->element", "the result to keep the element type">]>,
-               Expect<"sizesAgree(getAsOpFoldResult(cast<ArrayAttr>(sizes.get())), {resultTile(op)->rows, resultTile(op)->cols}) || "
-                      "sizesAgree(getAsOpFoldResult(cast<ArrayAttr>(sizes.get())), {resultTile(op)->validRows, resultTile(op)->validCols})",
-                      "sizes to agree with the type">,
-               Expect<"sizesFit(sizes, source)", "the window to be no larger than source, and no size to be negative">,
-               Warn<[Expect<"mayFit(op, source, offsets)", "the valid part of the window to end within source">]>,
+               Advise<"give the result those rows and columns", [
+                   Expect<"sizesAgree(getAsOpFoldResult(cast<ArrayAttr>(sizes.get())), {resultTile(op)->rows, resultTile(op)->cols}) || "
+                          "sizesAgree(getAsOpFoldResult(cast<ArrayAttr>(sizes.get())), {resultTile(op)->validRows, resultTile(op)->validCols})",
+                          "sizes to agree with the type">]>,
+               AdviseOn<"source", "cut the sizes to {0}, or enlarge it", [
+                   Expect<"sizesFit(sizes, source)", "the window to be no larger than source, and no size to be negative">]>,
+               Limit<"lower the offsets, or the valid shape", [
+                   Expect<"mayFit(op, source, offsets)", "the valid part of the window to end within source">]>,
                Expect<"startsOnByte(source, offsets)", "the window to start on a byte; use textract">,
                ValidCapped<"valid_row", "Rows", "rows of the tile">,
                ValidCapped<"valid_col", "Cols", "columns of the tile">];
@@ -112,15 +119,16 @@ def SubViewOp : DerivedOp<"subview", "Names a window of a tile.", Tile> {
 }
 
 def FitsSource : AtLeast<"source", "source->bytes()", "resultTile(op)->bytes()", "the bytes of source to cover the result"> {
-  let remedy = "";
+  let remedy = Say<"make the result no larger than {0}", "source">.text;
 }
 
 let operands = [Val<"source", Tile>], syntax = castSyntax in {
 let isMadeByPasses = true in
 def TReshapeOp : DerivedOp<"treshape", "Names a tile's bytes with another shape.", Tile> {
   let rules = [SameMemory, FitsSource, Warn<[shapeRule]>,
-               Expect<"denseBits(&resultTile(op).getInfo()) == denseBits(source.operator->())",
-                      "the result to have the bytes of source">,
+               AdviseOn<"source", "keep the size of {0}, or reshape a subview of it", [
+                   Expect<"denseBits(&resultTile(op).getInfo()) == denseBits(source.operator->())",
+                          "the result to have the bytes of source">]>,
                Advise<"change the layout with a tmov", [
                    Expect<"resultTile(op)->isBoxed() == source->isBoxed()", "boxes in both tiles or in neither">]>];
   let example = "%flat = $op %source : $source -> !pto.tile_buf<vec, 1x2048xf32>";

@@ -57,7 +57,7 @@ def TLoadOp : LoadOp<"tload", "Copies global memory into a tile."> {
       OnA3<[Where<"dst.in(Mat) && dst->isBoxed() && staticRows(src) > 1 && staticCols(src) > 1", "into boxes", [
           Limit<"load a row at a time", [Expect<"std::max(staticRowStep(src), staticColStep(src)) <= 65535",
                                                 "the lines of src to be at most 65535 elements apart">]>]>]>,
-      InMemory<["dst"], ["Vec", "Mat", "Scaling"]>, Warn<[InMemory<["dst"], ["Vec", "Mat"]>]>,
+      Reaches<["Vec", "Mat", "Scaling"]>, Warn<[Reaches<["Vec", "Mat"]>]>,
       Where<"dst.in(Vec)", "in vec memory", [LaidOut<["dst"], ["ND", "DN", "NZ"]>]>,
       Where<"dst.in(Mat) && dst->fractal != 32", "in mat memory", [LaidOut<["dst"], ["ND", "DN", "NZ", "ZN"]>]>,
       Where<"dst.in(Mat) && dst->fractal == 512 && dst->isBoxed()", "into boxes",
@@ -142,7 +142,7 @@ def TStoreFpOp : StoreOp<"tstore.fp", "An older spelling of a tstore with a scal
 }
 
 class Route<string from, list<string> to>
-    : Where<"src.in(" # from # ")", "from " # !tolower(from), [InMemory<["dst"], to>]>;
+    : Where<"src.in(" # from # ")", "from " # !tolower(from), [Reaches<to>]>;
 class Between<string from, list<string> to, list<Rule> rules>
     : Where<"src.in(" # from # ") && (dst.in(" # !interleave(to, ") || dst.in(") # "))",
             "from " # !tolower(from # " to " # Either<to>.text), rules>;
@@ -152,7 +152,7 @@ def FromAccumulator : All<[
     Form<unscaled # " || accToVecMode.value() < 2", "a single-core accToVecMode to quantise">,
     Where<"src.in(Acc)", "from acc", [
         LaidOut<["src"], ["NZ"]>,
-        OnA3<[Warn<[InMemory<["dst"], ["Mat"]>]>, Where<"dst.in(Mat)", "into mat", [
+        OnA3<[Warn<[Reaches<["Mat"]>]>, Where<"dst.in(Mat)", "into mat", [
             LaidOut<["dst"], ["NZ"]>, Expect<"dst->fractal == 512", "dst to have fractal=512">,
             Where<unscaled, "without quantisation", [OneOf<["src"], [eF32]>, OneOf<["dst"], [eF16, eBF16]>]>,
             Quantises<[Yields<eI32, Bytes # [eI16, eF16]>, Yields<eF32, [eI8]>]>]>]>,
@@ -163,8 +163,9 @@ def FromAccumulator : All<[
         Quantises<[QuantisesOnA5]>]>]>;
 
 def OperandElements : OneOf<["dst"], [eI8] # AllFloats # Narrow>;
+class KeepsElements<Rule rule> : AdviseOn<"src", "this op only copies, so convert {0} with tcvt, in vec memory", [rule]>;
 def IntoOperand : Between<"Mat", ["Left", "Right"], [
-    SameElement<"src", ["dst"]>, OnA3<[OneOf<["dst"], [eI8] # AllFloats>]>,
+    KeepsElements<SameElement<"src", ["dst"]>>, OnA3<[OneOf<["dst"], [eI8] # AllFloats>]>,
     OperandElements,
     Warn<[Expect<"isNZ(src) || isZN(src) || (src->rows == 1 && src->isRowMajor() && dst.in(Left))",
                  "src to be col_major/row_major, row_major/col_major, or one row for left">,
@@ -233,8 +234,10 @@ def OneBuffer : Where<staysPut, "within acc or mat memory, where both are one bu
         SameElement<"src", ["dst"]>, SameShape<"src", ["dst"]>,
         Expect<"isLaidOut(dst, src->blayout, src->slayout) && dst->fractal == src->fractal", "src and dst to have one layout">,
         Each<["src", "dst"], "!stored($_).hasGaps || sharesAddress(dst, src)", "to have no gaps">]>,
-    Advise<"give both one compact mode", [
-        Expect<"compactsAlike(stored(src), stored(dst))", "compact to leave the boxes of src and dst in the same places">]>]>;
+    Advise<"give both one compact mode and one valid shape", [
+        Expect<"compactsAlike(op, src, dst) != false", "compact to leave the boxes of src and dst in the same places">]>,
+    Limit<"give both one valid shape that does not change", [
+        Expect<"compactsAlike(op, src, dst).has_value()", "compact tiles to have provably as many valid boxes">]>]>;
 
 class MoveOp<string name, string text> : CopyOp<name, text, "", "", "TMOV"> {
   let onlyTies = staysPut;
@@ -282,7 +285,7 @@ class MoveOp<string name, string text> : CopyOp<name, text, "", "", "TMOV"> {
              "dst, which counts 4-bit floats singly, to have room for the pairs of src">,
       Where<"(a3 || src.in(Mat)) && !(!fp && areColumnAndRow(src.type(), dst.type()))",
             "on a3 or from mat, unless they are a column and a row of one length", [SameShape<"src", ["dst"]>]>,
-      Where<"src.in(Vec)", "from vec", [SameWidth<"src", ["dst"]>, OnA5<[Warn<[NoneOf<["src"], Longs>]>]>]>,
+      Where<"src.in(Vec)", "from vec", [KeepsElements<SameWidth<"src", ["dst"]>>, OnA5<[Warn<[NoneOf<["src"], Longs>]>]>]>,
       Between<"Vec", ["Mat"], [Warn<[
           SameElement<"src", ["dst"]>, OperandElements,
           Expect<"src->isRowMajor() || isNZ(src)", "src to be row-major or col_major/row_major">]>]>,
@@ -327,14 +330,16 @@ class WindowOp<string name, string text, string part, string whole>
             Expect<part # "->rows <= " # whole # "->rows && " # part # "->cols * packing(" # part # ") <= " #
                        whole # "->cols * packing(" # whole # ")",
                    part # " to have at most the rows and columns of " # whole>]>,
-      Each<["indexRow", "indexCol"], "staticValue($_) >= 0", "not to be negative">,
-      Expect<"staticValue(indexRow) <= " # whole # "->rows - " # part # "->validRows",
-             "the window to end within the rows of " # whole>,
+      Advise<"count it from 0", [Each<["indexRow", "indexCol"], "staticValue($_) >= 0", "not to be negative">]>,
+      AdviseOn<part, "lower indexRow, or give {0} fewer valid rows", [
+          Expect<"staticValue(indexRow) <= " # whole # "->rows - " # part # "->validRows",
+                 "the window to end within the rows of " # whole>]>,
       Each<["src", "dst"], "$_->getPacking()[0] == 1", "to have its pairs of 4-bit floats along rows">,
-      Expect<"staticValue(indexCol) <= " # whole # "->cols - ceilDiv(" # part # "->validCols * packing(" # part #
-                 "), packing(" # whole # "))",
-             "the window to end within the columns of " # whole>,
-      Where<"!src.in(Acc)", "from vec or mat", [SameElement<"src", ["dst"]>]>,
+      AdviseOn<part, "lower indexCol, or give {0} fewer valid columns", [
+          Expect<"staticValue(indexCol) <= " # whole # "->cols - ceilDiv(" # part # "->validCols * packing(" # part #
+                     "), packing(" # whole # "))",
+                 "the window to end within the columns of " # whole>]>,
+      Where<"!src.in(Acc)", "from vec or mat", [KeepsElements<SameElement<"src", ["dst"]>>]>,
       Where<"a5 && src.in(Vec)", "from vec on a5", [Warn<[OneOf<["src"], [eI8, eI32] # AllFloats # Narrow>]>]>,
       Between<"Vec", ["Vec"], [
           OnA5<[SameLayout]>, OnA3<[Warn<[

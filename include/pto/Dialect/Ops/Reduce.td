@@ -14,7 +14,10 @@ def IntoColumn : All<[
     LaidOut<["src"], ["ND"]>,
     Each<["dst"], "isND(dst) || (isDN(dst) && dst->cols == 1)", "to be row-major or a single column, without boxes",
          Say<"declare {0} with one column, and blayout=col_major">.text>]>;
-def OnePerRow : All<[NotEmpty<["src"]>, SameRows<"src", ["dst"]>, ValidCols<["dst"], "1", "one valid column">]>;
+def OnePerRow : All<[
+    NotEmpty<["src"]>,
+    AdviseOn<"dst", "declare {0} with the valid rows of src, one column and blayout=col_major", [
+        SameRows<"src", ["dst"]>, ValidCols<["dst"], "1", "one valid column">]>]>;
 
 class RowReduceOp<string name, string text> : ReduceOp<name, text> {
   let a3 = Basic;
@@ -33,7 +36,7 @@ class RowScratch<code cols> : OnA3<[Holding<"src", Floats, [
 let ownFlags = [ScalarDetour<"a3 && src.elementType().isInteger()">],
     scratch = "a3 && rowReduceScratchCols(src) ? "
               "scratchTile(src, mostRows(src), rowReduceScratchCols(src)) : scratchBlock(src)",
-    rules = [OnA3<[Warn<[Where<"src->validCols > perRepeat(src)", "for rows above 256 bytes", [
+    rules = [OnA3<[Limit<"give tmp the shape of src", [Where<"src->validCols > perRepeat(src)", "for rows above 256 bytes", [
         Holding<"src", Floats, [Expect<"tmp->rows >= src->validRows && tmp->cols >= perRepeat(src)",
                                        "256 bytes of tmp for each valid row">]>]>]>]>] in {
 def TRowSumOp : RowReduceOp<"trowsum", "Sums each row."> {
