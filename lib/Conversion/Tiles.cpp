@@ -34,6 +34,17 @@ Value Lowering::makeTile(Value result, const std::array<Code, 2> &valid) {
   return object;
 }
 
+/// Whether a variable that is named after `owner` may stand for `tile` too. Two
+/// tiles that the author has named keep one each, and so do those of two
+/// tensors.
+static bool mayShare(Value owner, Value tile) {
+  if (isAnonymous(owner) || isAnonymous(tile))
+    return true;
+  StringRef first = getTensorOf(owner), second = getTensorOf(tile);
+  return isNumbered(tile) &&
+         (first.empty() || second.empty() || first == second);
+}
+
 void Lowering::makeOrShareTile(Value result,
                                function_ref<void(Value)> placeIt) {
   Handles &handles = module.handles;
@@ -50,11 +61,14 @@ void Lowering::makeOrShareTile(Value result,
   std::tuple key = {Type(type),
                     address ? integer(*address) : get(made->address),
                     getExtent(valid[0]), getExtent(valid[1])};
-  // Two tiles that the author has named keep a variable each.
-  if (Value equal = reusable.lookup(key);
-      equal && (isNumbered(result) || isAnonymous(writer.getSource(equal)))) {
-    writer.share(equal, result);
-    return bind(result, equal, *module.types.get(type));
+  constexpr unsigned maxTries = 8;
+  auto equal = reusable.begin(key);
+  for (unsigned tries = 0; tries < maxTries && equal != reusable.end();
+       ++tries, ++equal) {
+    if (!mayShare(writer.getSource(*equal), result))
+      continue;
+    writer.share(*equal, result);
+    return bind(result, *equal, *module.types.get(type));
   }
   placeIt(makeTile(result, spellValidShape(valid)));
   reusable.insert(key, get(result));

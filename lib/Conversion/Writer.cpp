@@ -207,7 +207,7 @@ void Writer::share(Value variable, Value value) {
   if (found == declarationIndices.end())
     return sharedParameters[variable].push_back(value);
   Declaration &declaration = declarations[found->second];
-  if (isAnonymous(declaration.name.source) && !isNumbered(value))
+  if (isAnonymous(declaration.name.source) && !isAnonymous(value))
     std::swap(declaration.name.source, value);
   declaration.shared.push_back(value);
 }
@@ -350,7 +350,10 @@ static Location locateName(Name name, Location loc, ArrayRef<Value> shared) {
     std::string hint = getNameHint(name.source);
     if (!name.suffix.empty())
       (hint += hint.empty() ? "" : "_") += name.suffix;
-    parts.push_back(rename(loc, getSpelling(name.source), hint));
+    StringRef spelling = getSpelling(name.source);
+    parts.push_back(name.suffix.empty() && !getGivenName(name.source).empty()
+                        ? rename(loc, spelling, hint)
+                        : suggestName(loc, spelling, hint));
     if (name.suffix.empty() && findOrigin(own))
       llvm::append_range(parts, getParts(own).drop_front());
   }

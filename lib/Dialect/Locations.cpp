@@ -45,13 +45,23 @@ InferredName pto::getInferredName(Value value) {
   return getInferredName(value.getLoc(), getIndex(value));
 }
 
-void pto::setInferredName(Value value, StringRef name, StringRef role) {
-  OriginLoc origin = findOrigin(value.getLoc());
-  StringRef all = origin.getNames(), own = getEntry(origin, getIndex(value));
-  SmallString<128> names(
-      {all.take_front(own.data() - all.data()), own.split('=').first, "=", name,
-       role.empty() ? "" : ":", role, all.substr(own.end() - all.begin())});
-  value.setLoc(OriginLoc::get(value.getContext(), names, origin.getFile(),
+void pto::setInferredNames(ArrayRef<std::pair<Value, InferredName>> values) {
+  Value first = values.front().first;
+  OriginLoc origin = findOrigin(first.getLoc());
+  SmallString<128> names;
+  unsigned index = 0;
+  for (StringRef entry : llvm::split(origin.getNames(), ' ')) {
+    names += index ? " " : "";
+    if (!values.empty() && getIndex(values.front().first) == index) {
+      auto [name, role] = values.consume_front().second;
+      names.append(
+          {entry.split('=').first, "=", name, role.empty() ? "" : ":", role});
+    } else {
+      names += entry;
+    }
+    ++index;
+  }
+  first.setLoc(OriginLoc::get(first.getContext(), names, origin.getFile(),
                               origin.getLine(), origin.getColumn(),
                               origin.getGiven(), origin.getLabel()));
 }
@@ -150,15 +160,28 @@ std::string pto::cite(Location loc) {
   return text;
 }
 
-Location pto::rename(Location loc, StringRef spelling, const Twine &hint) {
+/// The place of `loc` in the text, with other names and another `loc(...)`.
+static Location relabel(Location loc, StringRef names, LocationAttr given) {
   MLIRContext *context = loc.getContext();
-  auto name = StringAttr::get(context, hint);
-  FileLineColLoc from = getFrontendPosition(loc);
   TextPosition at = getTextPosition(loc);
   OriginLoc origin = findOrigin(loc);
   return OriginLoc::get(
-      context, spelling,
+      context, names,
       origin ? origin.getFile() : StringAttr::get(context, at.file), at.line,
-      at.column, from ? NameLoc::get(name, from) : NameLoc::get(name),
-      origin ? origin.getLabel() : StringAttr());
+      at.column, given, origin ? origin.getLabel() : StringAttr());
+}
+
+Location pto::rename(Location loc, StringRef spelling, const Twine &hint) {
+  auto name = StringAttr::get(loc.getContext(), hint);
+  FileLineColLoc from = getFrontendPosition(loc);
+  return relabel(loc, spelling,
+                 from ? NameLoc::get(name, from) : NameLoc::get(name));
+}
+
+Location pto::suggestName(Location loc, StringRef spelling, StringRef hint) {
+  SmallString<64> entry({spelling, "=", hint});
+  std::replace_if(
+      entry.begin(), entry.end(), [](char c) { return c == ' ' || c == ':'; },
+      '_');
+  return relabel(loc, entry, getFrontendPosition(loc));
 }

@@ -89,8 +89,9 @@ void PostProcessor::findUses() {
     });
 }
 
-/// The first variable that wants a name gets it, and only then do the others
-/// get numbered ones, so a name never depends on an unrelated variable.
+/// Of the variables that want a name, the first with a `loc("name")` gets it,
+/// or else the first. Only then do the others get numbered ones, so a name
+/// never depends on an unrelated variable.
 void PostProcessor::chooseNames() {
   Names given(2 * variables.size());
   auto isInUse = [&](StringRef name) {
@@ -100,16 +101,20 @@ void PostProcessor::chooseNames() {
     return (name.rtrim('_') + "_" + suffix).str();
   };
 
-  SmallVector<Variable *> clashing;
+  SmallVector<Variable *> explicitlyNamed, others, clashing;
   for (auto [index, variable] : llvm::enumerate(variables)) {
     variable.name = options.nameHints
                         ? makeIdentifier(getNameHint(variable.mark->loc))
                         : "v" + llvm::utostr(index + 1);
     if (isReserved(variable.name) || isInUse(variable.name))
       variable.name = addSuffix(variable.name, "v");
-    if (isInUse(variable.name) || !given.insert(variable.name).second)
-      clashing.push_back(&variable);
+    bool isExplicit =
+        llvm::any_of(getParts(variable.mark->loc), hasExplicitName);
+    (isExplicit ? explicitlyNamed : others).push_back(&variable);
   }
+  for (Variable *variable : llvm::concat<Variable *>(explicitlyNamed, others))
+    if (isInUse(variable->name) || !given.insert(variable->name).second)
+      clashing.push_back(variable);
   llvm::StringMap<unsigned> lastNumbers;
   for (Variable *variable : clashing) {
     auto &entry = *lastNumbers.try_emplace(variable->name).first;
@@ -165,10 +170,48 @@ std::string PostProcessor::makeStable(StringRef comment) const {
              : dropInlineNumbers(comment);
 }
 
+const PostProcessor::Variable *PostProcessor::findVariable(StringRef spelling,
+                                                           unsigned line,
+                                                           unsigned column) {
+  if (definitions.empty()) {
+    for (auto [index, variable] : llvm::enumerate(variables))
+      for (Location part : getParts(variable.mark->loc)) {
+        TextPosition at = getTextPosition(part);
+        definitions.emplace_back(getSpelling(part), at.line, at.column, index);
+      }
+    llvm::sort(definitions);
+  }
+  // A block argument is declared by an op before it.
+  auto after =
+      llvm::upper_bound(definitions, Definition(spelling, line, column, ~0U));
+  if (after == definitions.begin() || std::get<0>(after[-1]) != spelling)
+    return nullptr;
+  return &variables[std::get<3>(after[-1])];
+}
+
+/// A value without a variable keeps its spelling.
+std::string PostProcessor::nameSubjects(StringRef note) {
+  SmallVector<StringRef, 2> names;
+  for (StringRef rest = note; rest.starts_with("%");) {
+    StringRef spelling = rest.split('@').first;
+    rest = rest.substr(spelling.size() + 1);
+    unsigned line = 0, column = 0;
+    if (rest.consumeInteger(10, line) || !rest.consume_front(":") ||
+        rest.consumeInteger(10, column))
+      break;
+    const Variable *variable = findVariable(spelling, line, column);
+    names.push_back(variable ? StringRef(variable->name) : spelling);
+    note = rest;
+    rest.consume_front(" and ");
+  }
+  return llvm::join(names.begin(), llvm::unique(names), " and ") + note.str();
+}
+
 void PostProcessor::writeComment(const Mark &mark, StringRef opening) {
   if (!mark.note.empty()) {
     output += " // ";
-    appendInert(output, makeStable(mark.note), /*inString=*/false);
+    appendInert(output, makeStable(nameSubjects(mark.note)),
+                /*inString=*/false);
     return;
   }
   if (!options.provenance || mark.kind == Mark::Statement)
@@ -252,6 +295,7 @@ void PostProcessor::append(StringRef function, StringRef code,
   lines.clear();
   variables.clear();
   variablesByToken.clear();
+  definitions.clear();
   uses.clear();
   inCode.clear();
   quoted = {};

@@ -8,6 +8,7 @@
 #include "pto/Naming/AuthorNames.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "pto/Dialect/Attributes.h"
 #include "pto/Dialect/HandleOps.h"
 #include "pto/Naming/Grammar.h"
@@ -44,6 +45,13 @@ struct Claim {
   bool isPlaceholder = false;
   /// The role, if it does not follow from the type.
   StringRef role = {};
+  /// Whether the C++ will do without it.
+  bool isDead = false;
+
+  bool outranks(const Claim &other) const {
+    return std::pair(isDead, strength) <
+           std::pair(other.isDead, other.strength);
+  }
 };
 
 class Namer {
@@ -61,6 +69,7 @@ private:
   StringRef getTensorName(Value view);
   /// Whether any name of the function follows the grammar.
   bool collect(func::FuncOp function);
+  void markDead();
   void settle();
 
   Claim *find(Value value) {
@@ -121,6 +130,8 @@ void Namer::addClaim(Value value) {
     return;
   claim.parts = parts && !isSynthetic ? *parts : PyPTOName::parseBare(name);
   claim.name = claim.parts.author;
+  if (claim.name.drop_front().contains("_inline"))
+    claim.name = saver.save(dropInlineNumbers(claim.name));
   if (isSynthetic) {
     // `block_idx` and `block_num` are the device compiler's.
     claim.name.consume_front("__pypto_");
@@ -136,7 +147,7 @@ void Namer::addClaim(Value value) {
                         (isTile(value) || isa<ViewType>(value.getType()));
   bool isDerived = !claim.parts.qualifier.empty() ||
                    !claim.parts.tail.empty() || claim.parts.role == "phi" ||
-                   claim.isPlaceholder || value.use_empty();
+                   claim.isPlaceholder;
   claim.strength = isParameter                      ? Strength::Parameter
                    : isa<ViewType>(value.getType()) ? Strength::View
                    : isDerived                      ? Strength::Derived
@@ -326,26 +337,60 @@ static StringRef getRole(const Claim &claim, const Claim *owner) {
   return claim.name.ends_with("_tile") ? "local" : "tile";
 }
 
+/// Users come after their operands, so one walk backwards finds whole chains.
+void Namer::markDead() {
+  auto isDeadResult = [&](Value result) {
+    const Claim *claim = find(result);
+    return claim && claim->isDead;
+  };
+  for (Claim &claim : llvm::reverse(claims))
+    claim.isDead = claim.strength != Strength::Parameter &&
+                   llvm::all_of(claim.value.getUsers(), [&](Operation *user) {
+                     if (!user->getNumResults())
+                       return isa<SetValidShapeOp>(user);
+                     return !user->getNumRegions() &&
+                            llvm::all_of(user->getResults(), isDeadResult) &&
+                            wouldOpBeTriviallyDead(user);
+                   });
+}
+
 void Namer::settle() {
   llvm::StringMap<const Claim *> owners;
   for (const Claim &claim : claims)
     if (!claim.name.empty() && claim.strength != Strength::Borrowed)
       if (const Claim *&owner = owners[claim.name];
-          !owner || claim.strength < owner->strength)
+          !owner || claim.outranks(*owner))
         owner = &claim;
+  auto getLiveOwner = [&](StringRef name) {
+    const Claim *owner = owners.lookup(name);
+    return owner && !owner->isDead ? owner : nullptr;
+  };
+  // The results of one op share a location, which is built once.
+  SmallVector<std::pair<Value, InferredName>> pending;
+  auto flush = [&] {
+    if (!pending.empty())
+      setInferredNames(pending);
+    pending.clear();
+  };
   for (const Claim &claim : claims) {
     if (claim.name.empty() || claim.strength == Strength::Given)
       continue;
-    const Claim *owner = owners.lookup(claim.name);
-    SmallString<32> role(owner == &claim ? "" : getRole(claim, owner));
+    StringRef role = owners.lookup(claim.name) == &claim
+                         ? ""
+                         : getRole(claim, getLiveOwner(claim.name));
     // The author's own `x_tile` comes before ours.
     SmallString<64> whole;
     if (!role.empty() &&
-        owners.contains((claim.name + "_" + role).toStringRef(whole)))
-      role += "_1";
-    if (!role.empty() || claim.name != getSpelling(claim.value).substr(1))
-      setInferredName(claim.value, claim.name, role);
+        getLiveOwner((claim.name + "_" + role).toStringRef(whole)))
+      role = saver.save(role + "_1");
+    if (role.empty() && claim.name == getSpelling(claim.value).substr(1))
+      continue;
+    Operation *op = claim.value.getDefiningOp();
+    if (!op || (!pending.empty() && pending.back().first.getDefiningOp() != op))
+      flush();
+    pending.push_back({claim.value, {claim.name, role}});
   }
+  flush();
 }
 
 void Namer::run(func::FuncOp function) {
@@ -355,8 +400,10 @@ void Namer::run(func::FuncOp function) {
        MutableArrayRef(claims).take_front(function.getNumArguments()))
     if (claim.isPlaceholder && isa<BlockArgument>(claim.value))
       claimForParameter(claim);
+  // A name without a role is one of PyPTO's, such as `tmp_tile`.
   for (const Claim &claim : claims)
-    if (isTile(claim.value) && !claim.name.empty() && !claim.isPlaceholder)
+    if (isTile(claim.value) && !claim.isPlaceholder &&
+        (!claim.parts.role.empty() || claim.strength == Strength::Given))
       if (auto line = getLine(claim.value))
         if (auto [entry, isNew] = tilesByLine.try_emplace(*line, &claim);
             entry->second && entry->second->name != claim.name)
@@ -367,6 +414,7 @@ void Namer::run(func::FuncOp function) {
     else if (claim.isPlaceholder && isTile(claim.value))
       claimForTile(claim);
   }
+  markDead();
   settle();
 }
 

@@ -70,8 +70,9 @@ std::string pto::dropInlineNumbers(StringRef text) {
   for (size_t at; (at = text.find(inlined)) != StringRef::npos;) {
     StringRef rest = text.substr(at + inlined.size());
     StringRef after = rest.drop_while(llvm::isDigit);
-    kept +=
-        text.take_front(after.size() < rest.size() ? at : at + inlined.size());
+    bool isPart = after.size() < rest.size() &&
+                  (after.empty() || !llvm::isAlpha(after.front()));
+    kept += text.take_front(isPart ? at : text.size() - after.size());
     text = after;
   }
   return kept += text;

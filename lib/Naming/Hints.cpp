@@ -3,8 +3,8 @@
 #include "pto/Naming/Hints.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "pto/Dialect/Attributes.h"
 #include "pto/Dialect/HandleOps.h"
-#include "pto/Dialect/Locations.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -26,6 +26,20 @@ bool pto::isAnonymous(Value value) {
 bool pto::hasOnlyNumber(Location loc) {
   return isNumber(getSpelling(loc).substr(1)) &&
          getGivenName(loc, 0, 1).empty() && getInferredName(loc).name.empty();
+}
+
+bool pto::hasExplicitName(Location loc) {
+  // What a stage makes has a hint too, but no spelling.
+  return !getGivenName(loc, 0, 1).empty() && !getSpelling(loc).empty();
+}
+
+StringRef pto::getTensorOf(Value tile) {
+  // Such a tile is told from its tensor by its memory.
+  auto [name, role] = getInferredName(tile);
+  role.consume_back("_1");
+  return role == "tile" || role == "local" || enums::MemoryMode.find(role)
+             ? name
+             : "";
 }
 
 static std::string spell(InferredName inferred) {

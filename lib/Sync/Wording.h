@@ -26,7 +26,7 @@ inline std::string describe(const Access &earlier, const Access &later,
         handle = window.getViewSource();
     if (!handle)
       return {};
-    // A comment in the C++ uses the names there.
+    // A report uses the author's names.
     if (StringRef name = getInferredName(handle).name;
         prefix.empty() && !name.empty())
       return isa<ViewType>(handle.getType()) ? name.str() : getNameHint(handle);
@@ -52,6 +52,32 @@ inline std::string describe(const Access &earlier, const Access &later,
   if (first.empty() || second.empty() || first == second)
     return (prefix + (first.empty() ? second : first)).str();
   return (prefix + first + " and " + prefix + second).str();
+}
+
+/// The same for a comment in the C++. The post-processor puts the name of its
+/// variable for each `%x@line:column`.
+inline std::string refer(const Access &earlier, const Access &later) {
+  SmallVector<Value, 2> values;
+  for (Value handle : {earlier.handle, later.handle}) {
+    // A view is known by the pointer that it looks through.
+    while (handle && !isa<TileBufType, MultiTileBufType>(handle.getType()) &&
+           handle.getDefiningOp<ViewLikeOpInterface>())
+      handle = handle.getDefiningOp<ViewLikeOpInterface>().getViewSource();
+    if (handle && !getSpelling(handle).empty())
+      values.push_back(handle);
+  }
+  if (values.empty())
+    return describe(earlier, later, "");
+  if (!llvm::all_of(values, isAnonymous))
+    llvm::erase_if(values, isAnonymous);
+  std::string text;
+  for (Value value : values) {
+    TextPosition at = getTextPosition(value.getLoc());
+    text += ((text.empty() ? "" : " and ") + getSpelling(value) + "@" +
+             Twine(at.line) + ":" + Twine(at.column))
+                .str();
+  }
+  return text;
 }
 
 } // namespace mlir::pto::sync

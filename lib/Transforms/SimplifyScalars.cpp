@@ -245,17 +245,19 @@ void Simplifier::visit(Region &region, bool letsOpsOut) {
 void Simplifier::run(func::FuncOp function) {
   visit(function.getBody(), /*letsOpsOut=*/false);
   for (auto &[value, locations] : merged) {
-    // The first location names the variable: by the source, else by a stage,
-    // else by a number.
-    locations.insert(locations.begin(), value.getLoc());
-    auto *best = llvm::max_element(locations, [](Location a, Location b) {
+    // The first location places the variable, and names it: as the source
+    // demands, else as it spells it, else by a stage, else by a number.
+    Location own = value.getLoc();
+    locations.insert(locations.begin(), own);
+    Location best = *llvm::max_element(locations, [](Location a, Location b) {
       auto rank = [](Location loc) {
-        return std::pair(!hasOnlyNumber(loc), !getSpelling(loc).empty());
+        return std::tuple(hasExplicitName(loc), !hasOnlyNumber(loc),
+                          !getSpelling(loc).empty());
       };
       return rank(a) < rank(b);
     });
-    if (isa<OpResult>(value))
-      std::rotate(locations.begin(), best, best + 1);
+    if (best != own && isa<OpResult>(value))
+      locations.front() = suggestName(own, getSpelling(own), getNameHint(best));
     if (!getConstant(value))
       value.setLoc(FusedLoc::get(function.getContext(), locations));
   }

@@ -29,8 +29,9 @@ struct InferredName {
 };
 InferredName getInferredName(Location loc, unsigned result = 0);
 InferredName getInferredName(Value value);
-/// `value` must have a spelling, and `name` no blank or colon.
-void setInferredName(Value value, StringRef name, StringRef role);
+/// `values` are one block argument, or some results of one op in order. Each
+/// must have a spelling, and no name a blank or colon.
+void setInferredNames(ArrayRef<std::pair<Value, InferredName>> values);
 
 /// The locations that were fused into `loc`, or else just that.
 ArrayRef<Location> getParts(const Location &loc);
@@ -60,6 +61,8 @@ std::string cite(Location loc);
 /// The positions of `loc`, for one value that is spelled so and would like to
 /// be called `hint`.
 Location rename(Location loc, StringRef spelling, const Twine &hint);
+/// The same with `hint` as an inferred name, which yields to a given one.
+Location suggestName(Location loc, StringRef spelling, StringRef hint);
 
 } // namespace mlir::pto
 

@@ -65,11 +65,18 @@ private:
     unsigned variable;
   };
 
+  /// A value's spelling, line and column, and its variable.
+  using Definition = std::tuple<StringRef, unsigned, unsigned, unsigned>;
+
   void readLines(StringRef code, ArrayRef<Mark> marks);
   void findUses();
   void chooseNames();
   /// Takes the line's own uses off the front of `ahead`.
   void writeLine(const Line &line, ArrayRef<Use> &ahead);
+  const Variable *findVariable(StringRef spelling, unsigned line,
+                               unsigned column);
+  /// `note` with the names of variables for the `%x@line:column` that open it.
+  std::string nameSubjects(StringRef note);
   void writeComment(const Mark &mark, StringRef opening);
   void writeSourceLine(Location loc);
   void writeLineDirective(Location loc);
@@ -93,6 +100,8 @@ private:
   std::vector<Line> lines;
   std::vector<Variable> variables;
   DenseMap<uint64_t, unsigned> variablesByToken;
+  /// Sorted; empty until a note needs them.
+  std::vector<Definition> definitions;
   std::vector<Use> uses;
   /// Its other identifiers.
   Names inCode{64};

@@ -18,8 +18,12 @@ std::string getCallName(Operation *op);
 bool isAnonymous(Value value);
 /// The same for the one value that a location describes.
 bool hasOnlyNumber(Location loc);
+/// Whether the input names the one value at `loc` with a `loc("name")`.
+bool hasExplicitName(Location loc);
 /// Whether the input gives `value` no name, whatever has been inferred.
 bool isNumbered(Value value);
+/// The tensor after which `tile` is called; empty if there is none.
+StringRef getTensorOf(Value tile);
 /// The location for a value that a pass makes at `op` to serve `source`, which
 /// gives it that value's name with a suffix.
 Location deriveLocation(Operation *op, Value source, StringRef suffix);

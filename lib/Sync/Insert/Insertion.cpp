@@ -111,7 +111,11 @@ FlagWriter::Reason FlagWriter::explain(Pipe from, Pipe to,
   text += purpose;
   Reason reason;
   if (options.explain)
-    reason.comment = builder.getStringAttr(text);
+    reason.comment =
+        builder.getStringAttr(!hazard.earlier || hazard.isAssumed
+                                  ? text
+                                  : refer(*hazard.earlier, *hazard.later) +
+                                        text.substr(subject.size()));
   if (options.record) {
     reason.orderings = {unsigned(options.record->orderings.size())};
     options.record->orderings.push_back(
@@ -250,7 +254,7 @@ FlagWriter::listEvents(const Schedule &schedule) {
     if (!flag.nest) {
       set = wait = explain(flag.from, flag.to, flag.id, 0, flag.hazard);
     } else if (options.explain) {
-      std::string name = describe(*flag.hazard.earlier, *flag.hazard.later, "");
+      std::string name = refer(*flag.hazard.earlier, *flag.hazard.later);
       set.comment =
           builder.getStringAttr(name + ": lets the first " +
                                 describe(flag.hazard.later->op) + " start");
