@@ -6,7 +6,9 @@ install(TARGETS ptoas EXPORT PTOASTargets DESTINATION bin)
 install(TARGETS pto-lsp-server DESTINATION bin)
 install(FILES LICENSE DESTINATION share/doc/ptoas RENAME copyright)
 install(FILES README.md DESTINATION share/doc/ptoas)
-install(DIRECTORY docs samples DESTINATION share/doc/ptoas)
+install(DIRECTORY docs samples DESTINATION share/doc/ptoas PATTERN __pycache__ EXCLUDE)
+# The stand-in for pto-isa, on which the guide and the samples run.
+install(FILES test/Inputs/pto/pto-inst.hpp DESTINATION share/ptoas/stand-in/pto)
 
 # For other MLIR projects; `pto_library` adds the archives.
 install(DIRECTORY include/pto ${PROJECT_BINARY_DIR}/include/pto DESTINATION include COMPONENT dev

@@ -36,9 +36,9 @@ Translates PTO IR to C++ that calls pto-isa. '-' is standard input or output.
   --line-directives          point compilers at the source with #line
   --source-map=FILE          write JSON that maps the C++ to its source
   --report=FILE              write a page that draws the kernel
-  --Werror                   fail on a warning
-  --emit-pto-ir              print the IR before lowering, instead of C++
-  --disable-infer-layout     do not infer the layouts of views
+  --emit-host=FILE, --emit-python=FILE   write C entries; a module to call them
+  --Werror, --infer-entry    fail on a warning; make a lone function __global__
+  --emit-pto-ir, --disable-infer-layout   print IR, not C++; infer no layouts
   --output-dir=DIR, -j N     translate several inputs into DIR, N at a time
   @FILE, --help, --version   read arguments from FILE; this text; the version
 PTOAS_FLAGS holds more options. In paths, {out} is -o without its extension.
@@ -116,6 +116,12 @@ static bool setNameHints(Settings &settings, StringRef value) {
   return true;
 }
 
+static bool setInferEntry(Settings &settings, StringRef value) {
+  settings.options.inferEntry =
+      value == "auto" ? std::nullopt : std::optional(value == "true");
+  return true;
+}
+
 static bool setEventIds(Settings &settings, StringRef value) {
   return readNumber(value, settings.options.eventIds, numEventIds);
 }
@@ -152,6 +158,9 @@ static constexpr Flag flags[] = {
     {"line-directives", Kind::Switch, setOption<&Options::lineDirectives>},
     {"source-map", Kind::Valued, setPath<&Request::sourceMap>, "a path"},
     {"report", Kind::Valued, setPath<&Request::report>, "a path"},
+    {"emit-host", Kind::Valued, setPath<&Request::host>, "a path"},
+    {"emit-python", Kind::Valued, setPath<&Request::python>, "a path"},
+    {"infer-entry", Kind::Switch, setInferEntry, "auto"},
     {"Werror", Kind::Switch, setOption<&Options::warningsAreErrors>},
     {"emit-pto-ir", Kind::Switch, setOption<&Options::emitIR>},
     {"disable-infer-layout", Kind::Switch,

@@ -18,6 +18,7 @@ struct Request {
   /// Paths, where `-` is standard input or output.
   std::vector<std::string> inputs;
   std::string output, outputDir, sourceMap, report;
+  std::string host, python;
   /// How many inputs are translated at once; 0 is one for each core.
   unsigned jobs = 0;
   /// Text to print instead of translating, for `--help` and `--version`.

@@ -13,6 +13,7 @@
 
 #include "llvm/Support/SmallVectorMemoryBuffer.h"
 #include <csignal>
+#include <filesystem>
 
 #include <unistd.h>
 
@@ -64,8 +65,7 @@ static LogicalResult checkClashes(ArrayRef<Task> tasks) {
   for (const Task &task : tasks)
     readers[identify(task.input, STDIN_FILENO)] = &task;
   for (const Task &task : tasks) {
-    for (StringRef output : {StringRef(task.code), StringRef(task.sourceMap),
-                             StringRef(task.report)}) {
+    for (StringRef output : task.getOutputs()) {
       std::string key = output.empty() ? "" : identify(output, STDOUT_FILENO);
       if (key.empty())
         continue;
@@ -88,12 +88,33 @@ static LogicalResult checkClashes(ArrayRef<Task> tasks) {
   return success();
 }
 
+/// Whether what is written to `output` can be read from there again.
+static bool isFile(StringRef output) {
+  fs::file_status status = getStatus(output, STDOUT_FILENO);
+  return !output.empty() && !isStandardOutput(output) &&
+         (!fs::exists(status) || fs::is_regular_file(status));
+}
+
+std::string Task::getCodePath() const {
+  if (!isFile(code) || !isFile(host))
+    return "";
+  // A compiler starts from the folder in which it was told to find the host
+  // file, so only the links among the folders count.
+  auto getFolder = [](StringRef file) {
+    return path::has_parent_path(file) ? path::parent_path(file).str() : ".";
+  };
+  std::error_code cause;
+  std::filesystem::path way =
+      std::filesystem::relative(getFolder(code), getFolder(host), cause);
+  if (way.empty())
+    return "";
+  return (way / path::filename(code).str()).lexically_normal();
+}
+
 std::string pto::expandPlaceholder(StringRef file, StringRef code) {
   if (!file.contains(outPlaceholder))
     return file.str();
-  fs::file_status status = getStatus(code, STDOUT_FILENO);
-  if (code.empty() || isStandardOutput(code) ||
-      (fs::exists(status) && !fs::is_regular_file(status))) {
+  if (!isFile(code)) {
     printWarning("'" + file + "' is not written, since " + outPlaceholder +
                  " needs -o to name a file");
     return "";
@@ -140,7 +161,13 @@ FailureOr<std::vector<Task>> pto::planTasks(const Request &request) {
     }
     tasks.push_back({input, std::string(code),
                      expandPlaceholder(request.sourceMap, code),
-                     expandPlaceholder(request.report, code)});
+                     expandPlaceholder(request.report, code),
+                     expandPlaceholder(request.host, code),
+                     expandPlaceholder(request.python, code)});
+    if (request.options.emitIR &&
+        !(tasks.back().host.empty() && tasks.back().python.empty()))
+      return refuse("--emit-host and --emit-python need the C++, which "
+                    "--emit-pto-ir does not write");
   }
   if (failed(checkClashes(tasks)))
     return failure();

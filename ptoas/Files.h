@@ -9,7 +9,13 @@ namespace mlir::pto {
 
 /// The files of one translation. An empty path is an output that is not wanted.
 struct Task {
-  std::string input, code, sourceMap, report;
+  std::string input, code, sourceMap, report, host, python;
+
+  std::array<StringRef, 5> getOutputs() const {
+    return {code, sourceMap, report, host, python};
+  }
+  /// The way from the host file to the code; empty unless both go to files.
+  std::string getCodePath() const;
 };
 
 /// `path` with `outPlaceholder` replaced. Empty, after a warning, if `code`

@@ -26,26 +26,29 @@ struct Outcome {
 };
 } // namespace
 
-static Outcome run(const Task &task, const Options &options,
-                   MLIRContext &context) {
+static Outcome run(const Task &task, Options options, MLIRContext &context) {
   Outcome outcome;
   llvm::raw_string_ostream messages(outcome.messages);
   std::unique_ptr<llvm::MemoryBuffer> input = readInput(task.input, messages);
   if (!input)
     return outcome;
+  options.host = !task.host.empty();
+  options.python = !task.python.empty();
+  if (options.host)
+    options.codePath = task.getCodePath();
   Outputs outputs;
   if (succeeded(translate(*input, context, options, outputs, messages)))
     outcome.succeeded =
         succeeded(writeOutputs({{task.sourceMap, outputs.sourceMap},
                                 {task.report, outputs.report},
+                                {task.host, outputs.host},
+                                {task.python, outputs.python},
                                 {task.code, outputs.code}},
                                messages));
   else if (!outputs.report.empty()) // It shows where the translation failed.
     (void)writeOutputs({{task.report, outputs.report}}, messages);
 
-  if (llvm::any_of(
-          std::array<StringRef, 3>{task.code, task.sourceMap, task.report},
-          isStandardOutput))
+  if (llvm::any_of(task.getOutputs(), isStandardOutput))
     messages << outputs.memoryPlan;
   else
     outcome.memoryPlan = std::move(outputs.memoryPlan);

@@ -30,6 +30,8 @@ config.substitutions += [
     ("%cmake", config.cmake),
     ("%compiler", config.cxx),
     ("%llvm", os.path.dirname(config.llvm_tools_dir)),
+    # Builds a host file.
+    ("%library", "%cxx -D__CPU_SIM -shared -fPIC -pthread"),
     # Compiles emitted code against test/Inputs/pto/pto-inst.hpp.
     ("%cxx", f"{config.cxx} -std=c++20 -Wall -Wextra -Werror -I{root}/test/Inputs"),
 ]

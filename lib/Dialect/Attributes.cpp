@@ -56,10 +56,9 @@ bool pto::canBeLaunched(Operation *op) {
 }
 
 bool pto::isEntry(Operation *function) {
-  if (llvm::any_of(function->getDiscardableAttrs(), [](NamedAttribute attr) {
-        return llvm::is_contained(entryAttrNames, attr.getName().strref());
-      }))
-    return true;
+  for (NamedAttribute attr : function->getDiscardableAttrs())
+    if (llvm::is_contained(entryAttrNames, attr.getName().strref()))
+      return attr.getValue() != BoolAttr::get(function->getContext(), false);
   return llvm::hasSingleElement(*function->getBlock()) &&
          cast<func::FuncOp>(function).isPublic() && canBeLaunched(function) &&
          !getDeclaredCore(function);

@@ -5,5 +5,5 @@ pto_library(PTODriver
   ParseErrors.cpp
   Pipeline.cpp
   Warnings.cpp
-  LINKS PTOChecks PTOConversion PTOReport MLIRPass)
+  LINKS PTOChecks PTOConversion PTOHost PTOReport MLIRPass)
 add_dependencies(PTODriver PTOGeneratedPasses)

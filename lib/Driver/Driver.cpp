@@ -14,6 +14,7 @@
 #include "pto/Driver/Input.h"
 #include "pto/Driver/Pipeline.h"
 #include "pto/Driver/Warnings.h"
+#include "pto/Host/Host.h"
 #include "pto/Naming/Origins.h"
 #include "pto/Report/Report.h"
 #include "pto/Transforms/Transforms.h"
@@ -80,13 +81,17 @@ LogicalResult Compilation::run(ModuleOp module, llvm::MemoryBufferRef input,
 
   outputs = {};
   SourceMap map;
+  HostInterface host;
+  bool isForHost = options.host || options.python;
   MemoryPlan plan;
   SyncRecord sync;
   Block discarded;
   bool hasRun = succeeded(runPipeline(
       module, options,
       {.code = &outputs.code,
-       .sourceMap = options.sourceMap || options.report ? &map : nullptr,
+       .sourceMap =
+           options.sourceMap || options.report || isForHost ? &map : nullptr,
+       .host = &host,
        .memoryPlan =
            options.printMemoryPlan || options.report ? &plan : nullptr,
        .sync = options.report ? &sync : nullptr,
@@ -102,6 +107,13 @@ LogicalResult Compilation::run(ModuleOp module, llvm::MemoryBufferRef input,
   }
   if (hasRun && options.sourceMap && !options.emitIR)
     outputs.sourceMap = map.toJSON(getTextPosition(module.getLoc()).file);
+  if (hasRun && isForHost && !options.emitIR) {
+    nameParameters(host, map);
+    if (options.host)
+      outputs.host = writeHostCpp(host, outputs.code, options.codePath);
+    if (options.python)
+      outputs.python = writePython(host);
+  }
   if (options.printMemoryPlan)
     outputs.memoryPlan = formatMemoryPlan(plan);
   if (options.report)

@@ -12,6 +12,7 @@
 #include "pto/Dialect/Dialect.h"
 #include "pto/Driver/Warnings.h"
 #include "pto/Emit/Emit.h"
+#include "pto/Host/Host.h"
 #include "pto/Naming/AuthorNames.h"
 #include "pto/Report/Report.h"
 #include "pto/Transforms/Transforms.h"
@@ -27,9 +28,11 @@ namespace mlir::pto {
 #define GEN_PASS_DEF_CHECKREADSPASS
 #define GEN_PASS_DEF_CHECKWINDOWSPASS
 #define GEN_PASS_DEF_COPYHANDLESPASS
+#define GEN_PASS_DEF_DESCRIBEKERNELSPASS
 #define GEN_PASS_DEF_EMITCPPPASS
 #define GEN_PASS_DEF_FLUSHSCALARSTORESPASS
 #define GEN_PASS_DEF_FOLDCONSTANTSPASS
+#define GEN_PASS_DEF_INFERENTRYPASS
 #define GEN_PASS_DEF_INFERLAYOUTSPASS
 #define GEN_PASS_DEF_INFERNAMESPASS
 #define GEN_PASS_DEF_INFERSECTIONSPASS
@@ -105,6 +108,22 @@ struct SelectChip : Stage<SelectChip, pto::impl::SelectChipPassBase> {
       return emitError(module.getLoc(), "expected arch to be ")
              << Chip::listNames() << ", found '" << arch.getValue() << "'";
     return selectChip(module, chip);
+  }
+};
+
+struct InferEntry : Stage<InferEntry, pto::impl::InferEntryPassBase> {
+  using Stage::Stage;
+  void configure(const Options &options) {
+    isWanted = options.inferEntry.value_or(true);
+  }
+  void run(ModuleOp module) { inferEntry(module, isWanted); }
+};
+
+struct DescribeKernels
+    : Stage<DescribeKernels, pto::impl::DescribeKernelsPassBase> {
+  LogicalResult run(ModuleOp module) {
+    HostInterface own;
+    return describeKernels(module, sinks.host ? *sinks.host : own);
   }
 };
 
@@ -278,6 +297,8 @@ static constexpr Entry stages[] = {
      plain<pto::impl::InferNamesPassBase, inferAuthorNames>},
     {always, plain<pto::impl::CheckAttributesPassBase, checkAttributes>},
     {always, stage<SelectChip>},
+    {[](const Options &o) { return o.inferEntry.has_value(); },
+     stage<InferEntry>},
     {always, plain<pto::impl::FoldConstantsPassBase, foldConstants>},
     {always, plain<pto::impl::CheckOpsPassBase, checkOps>},
     {always, plain<pto::impl::CheckProgramPassBase, checkProgram>},
@@ -291,6 +312,8 @@ static constexpr Entry stages[] = {
     {always, stage<AdaptOperands>},
     {always, plain<pto::impl::InferSectionsPassBase, inferSections>},
     {always, stage<AddScratch>},
+    {[](const Options &o) { return o.host || o.python; },
+     stage<DescribeKernels>},
     {[](const Options &o) { return o.report; }, stage<OutlineReport>},
     {[](const Options &o) {
        return o.level < 3 || o.printMemoryPlan || o.report;

@@ -11,6 +11,7 @@ pto_library(PTOTransforms
   FlushScalarStores.cpp
   FoldConstants.cpp
   GenericForm.cpp
+  InferEntry.cpp
   InferLayouts.cpp
   InferSections.cpp
   LegaliseScalars.cpp

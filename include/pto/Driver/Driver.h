@@ -9,6 +9,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <functional>
+#include <optional>
 
 namespace mlir {
 class MLIRContext;
@@ -47,6 +48,14 @@ struct Options {
   bool lineDirectives = false;
   bool sourceMap = false;
 
+  /// Whether a lone function that is not marked is the entry. By default it is,
+  /// unless it names a core.
+  std::optional<bool> inferEntry;
+  bool host = false, python = false;
+  /// The path by which the host file includes the C++. Without one it holds a
+  /// copy.
+  std::string codePath;
+
   bool report = false;
 
   /// Leave the IR in memory, for a process that is about to exit.
@@ -60,6 +69,7 @@ struct Options {
 struct Outputs {
   std::string code;
   std::string sourceMap;
+  std::string host, python;
   std::string memoryPlan;
   std::string report;
 };

@@ -16,6 +16,9 @@ def CheckAttributesPass : Stage<"check-attributes", "Warn of attributes that not
 def SelectChipPass : Stage<"select-chip", "Flatten modules and fix the chip"> {
   let options = [Option<"arch", "arch", "std::string", "", "The chip; by default the module's">];
 }
+def InferEntryPass : Stage<"infer-entry", "Decide whether a lone function is the entry"> {
+  let options = [Option<"isWanted", "entry", "bool", "true", "Whether it is">];
+}
 def FoldConstantsPass : Stage<"fold-constants", "Fold scalar ops on constants">;
 def CheckOpsPass : Stage<"verify-ops", "Check each op against its record">;
 def CheckProgramPass : Stage<"check-program", "Check functions and loops">;
@@ -35,6 +38,7 @@ def NormaliseMovesPass : Stage<"normalise-moves", "Drop or rewrite copies">;
 def InferSectionsPass : Stage<"infer-sections", "Choose a core for each op">;
 def AdaptOperandsPass : Stage<"adapt-operands", "Work round the library with spare tiles"> { let options = [Level]; }
 def AddScratchPass : Stage<"add-scratch", "Add missing scratch tiles"> { let options = [Level]; }
+def DescribeKernelsPass : Stage<"describe-kernels", "Check and note what a host needs to launch the kernels">;
 def OutlineReportPass : Stage<"outline-report", "Note the ops that a report draws">;
 def PlanMemoryPass : Stage<"plan-memory", "Give each tile an address"> {
   let options = [Level, Option<"doubleBuffer", "double-buffer", "bool", "false", "Give tiles in loops a second slot">];

@@ -16,6 +16,7 @@ namespace mlir::pto {
 
 class Report;
 class Warnings;
+struct HostInterface;
 struct SourceMap;
 struct SyncRecord;
 
@@ -27,6 +28,7 @@ struct SyncRecord;
 struct Sinks {
   std::string *code = nullptr;
   SourceMap *sourceMap = nullptr;
+  HostInterface *host = nullptr;
   MemoryPlan *memoryPlan = nullptr;
   SyncRecord *sync = nullptr;
   Report *report = nullptr;

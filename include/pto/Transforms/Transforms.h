@@ -28,6 +28,10 @@ void upgradeGenericForm(Operation *op);
 /// layout.
 LogicalResult selectChip(ModuleOp module, const Chip *chip);
 
+/// Marks a lone public function as the entry, or as none, unless it says which
+/// it is or could not be launched.
+void inferEntry(ModuleOp module, bool isWanted);
+
 /// Replaces scalar ops on constants by constants, and drops unused ones.
 void foldConstants(ModuleOp module);
 

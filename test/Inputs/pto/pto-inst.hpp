@@ -1,7 +1,8 @@
-//===- pto-inst.hpp - A small model of pto-isa for tests --------*- C++ -*-===//
+//===- pto-inst.hpp - A small model of pto-isa ------------------*- C++ -*-===//
 //
-// Runs the few calls that the tests' kernels make, one at a time. Every tile is
-// stored plainly by rows or by columns, without boxes.
+// Runs the calls that the tests, the samples and the guide make, one at a time,
+// with a thread for each core. Every tile is stored plainly by rows or by
+// columns, without boxes.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,6 +14,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <sched.h>
 #include <vector>
 
 #define AICORE
@@ -54,8 +56,27 @@ inline void dcci(void *, cache_line_t) {}
 inline void dsb(int) {}
 inline void set_mask_norm() {}
 inline void set_vector_mask(int, int) {}
-inline int64_t subblock = 0;
+inline thread_local int64_t subblock = 0;
+
+namespace pto::cpu_sim {
+struct RuntimeConfig {
+  uint32_t num_cores = 1;
+};
+inline RuntimeConfig config;
+inline thread_local uint32_t block = 0, subblocks = 1;
+inline void *(*injected_pipe_shared_state_hook)(uint64_t, size_t) = nullptr;
+inline RuntimeConfig &runtime_config() { return config; }
+inline void EnsureRuntimeInitialized() {}
+inline void set_execution_context(uint32_t outer, uint32_t inner,
+                                  uint32_t count) {
+  block = outer, subblock = inner, subblocks = count;
+}
+} // namespace pto::cpu_sim
+
+inline int64_t get_block_idx() { return pto::cpu_sim::block; }
+inline int64_t get_block_num() { return pto::cpu_sim::config.num_cores; }
 inline int64_t get_subblockid() { return subblock; }
+inline int64_t get_subblockdim() { return pto::cpu_sim::subblocks; }
 
 namespace pto {
 
@@ -63,17 +84,37 @@ enum class TileType { Vec, Mat, Left, Right, Acc };
 enum class BLayout { RowMajor, ColMajor };
 enum class SLayout { NoneBox, RowMajor, ColMajor };
 enum class Layout { ND, DN };
-enum class TileSplitAxis { TILE_UP_DOWN };
-enum Direction { DIR_C2V };
+enum class TileSplitAxis { TILE_NO_SPLIT, TILE_UP_DOWN, TILE_LEFT_RIGHT };
+enum class RoundMode { CAST_RINT };
+enum class SaturationMode { OFF };
+enum class NPUArch { A2A3, A5 };
+enum Direction {
+  DIR_C2V,
+  DIR_V2C,
+  DIR_BOTH,
+  DIR_C2V_GM = DIR_C2V,
+  DIR_V2C_GM = DIR_V2C,
+  DIR_BOTH_GM = DIR_BOTH
+};
 
-alignas(64) inline char memories[5][1 << 19];
+alignas(64) inline thread_local char memories[5][1 << 19];
+
+struct NPUMemoryModel {
+  static NPUMemoryModel Instance() { return {}; }
+  /// A float that nothing has written is then a NaN.
+  void Initialize(NPUArch) { std::memset(memories, 0xff, sizeof memories); }
+};
 
 template <TileType Memory, class T, int Height, int Width,
           BLayout Order = BLayout::RowMajor, int ValidRows = Height,
-          int ValidCols = Width, SLayout = SLayout::NoneBox, int = 512>
+          int ValidCols = Width, SLayout Inner = SLayout::NoneBox,
+          int Box = 512>
 struct Tile {
   using DType = T;
-  static constexpr int Rows = Height, Cols = Width;
+  static constexpr auto Loc = Memory;
+  static constexpr auto BFractal = Order;
+  static constexpr auto SFractal = Inner;
+  static constexpr int Rows = Height, Cols = Width, SFractalSize = Box;
   Tile() = default;
   explicit Tile(int extent) { (ValidRows < 0 ? rows : cols) = extent; }
   Tile(int rows, int cols) : rows(rows), cols(cols) {}
@@ -82,15 +123,15 @@ struct Tile {
   }
   int GetValidRow() const { return rows; }
   int GetValidCol() const { return cols; }
-  uint64_t data() const { return address; }
+  T *&data() { return start; }
   T &at(int row, int col) const {
-    return reinterpret_cast<T *>(
-        memories[int(Memory)] +
-        address)[Order == BLayout::RowMajor ? row * Cols + col
+    return start[Order == BLayout::RowMajor ? row * Cols + col
                                             : col * Rows + row];
   }
+  T GetElement(int row, int col) const { return at(row, col); }
+  void SetElement(int row, int col, T value) { at(row, col) = value; }
   int rows = ValidRows, cols = ValidCols;
-  uint64_t address = 0;
+  T *start = reinterpret_cast<T *>(memories[int(Memory)]);
 };
 
 template <int64_t... Static>
@@ -135,7 +176,7 @@ void fill(Dst &dst, Domain &domain, Value value) {
 
 #define EACH(name, value, ...)                                                 \
   template <class Dst>                                                         \
-  void name(Dst &dst, __VA_ARGS__) {                                           \
+  void name(Dst &dst, __VA_ARGS__, auto &...) {                                \
     fill(dst, dst, [&]([[maybe_unused]] int r, [[maybe_unused]] int c) {       \
       return value;                                                            \
     });                                                                        \
@@ -156,12 +197,24 @@ EACH(TLOAD, a.at(r, c), auto &a)
 EACH(TMOV, a.at(r, c), auto &a)
 EACH(TEXPANDS, value, float value)
 EACH(TADD, a.at(r, c) + b.at(r, c), auto &a, auto &b)
-EACH(TEXP, std::exp(a.at(r, c)), auto &a)
-EACH(TRELU, std::max(a.at(r, c), 0.0f), auto &a)
+EACH(TSUB, a.at(r, c) - b.at(r, c), auto &a, auto &b)
+EACH(TMUL, a.at(r, c) * b.at(r, c), auto &a, auto &b)
+EACH(TDIV, a.at(r, c) / b.at(r, c), auto &a, auto &b)
+EACH(TMAX, std::max(a.at(r, c), b.at(r, c)), auto &a, auto &b)
+EACH(TMIN, std::min(a.at(r, c), b.at(r, c)), auto &a, auto &b)
+EACH(TADDS, a.at(r, c) + value, auto &a, typename Dst::DType value)
+EACH(TMULS, a.at(r, c) * value, auto &a, typename Dst::DType value)
+EACH(TNEG, -a.at(r, c), auto &a)
+EACH(TEXP, std::exp(float(a.at(r, c))), auto &a)
+EACH(TLOG, std::log(float(a.at(r, c))), auto &a)
+EACH(TSQRT, std::sqrt(float(a.at(r, c))), auto &a)
+EACH(TRELU, std::max<typename Dst::DType>(a.at(r, c), 0), auto &a)
 EACH(TROWMAX, fold(a, r, fmaxf), auto &a, auto &)
 EACH(TROWSUM, fold(a, r, std::plus<>()), auto &a, auto &)
-EACH(TROWEXPANDSUB, a.at(r, c) - b.at(r, 0), auto &a, auto &b, auto &...)
-EACH(TROWEXPANDDIV, a.at(r, c) / b.at(r, 0), auto &a, auto &b, auto &...)
+EACH(TROWEXPANDSUB, a.at(r, c) - b.at(r, 0), auto &a, auto &b)
+EACH(TROWEXPANDMUL, a.at(r, c) * b.at(r, 0), auto &a, auto &b)
+EACH(TROWEXPANDDIV, a.at(r, c) / b.at(r, 0), auto &a, auto &b)
+EACH(TCOLEXPANDMUL, a.at(r, c) * b.at(0, c), auto &a, auto &b)
 EACH(TMATMUL, dot(a, b, r, c), auto &a, auto &b)
 EACH(TMATMUL_ACC, dst.at(r, c) + dot(a, b, r, c), auto &, auto &a, auto &b)
 #undef EACH
@@ -169,27 +222,96 @@ EACH(TMATMUL_ACC, dst.at(r, c) + dot(a, b, r, c), auto &, auto &a, auto &b)
 void TSTORE(auto &dst, auto &src) {
   fill(dst, src, [&](int row, int col) { return src.at(row, col); });
 }
-void TASSIGN(auto &tile, uint64_t address) { tile.address = address; }
-void TRESHAPE(auto &dst, auto &src) { dst.address = src.address; }
-
-/// One slot, which each vector core takes its half of.
-template <int, Direction, int, int, int, bool>
-struct TPipe {
-  TPipe(float *slot, int local, int) : slot(slot), local(local) {}
-  float *slot;
-  int local;
-};
-template <class Pipe, class T, TileSplitAxis>
-void TPUSH(Pipe &pipe, T &tile) {
-  for (int index = 0; index < tile.rows * tile.cols; ++index)
-    pipe.slot[index] = tile.at(index / tile.cols, index % tile.cols);
-}
-template <class Pipe, class T, TileSplitAxis>
-void TPOP(Pipe &pipe, T &tile) {
-  tile.address = pipe.local;
-  fill(tile, tile, [&](int row, int col) {
-    return pipe.slot[(subblock * tile.rows + row) * tile.cols + col];
+template <class Dst>
+void TCVT(Dst &dst, auto &src, RoundMode, SaturationMode) {
+  using T = typename Dst::DType;
+  fill(dst, dst, [&](int row, int col) {
+    return std::is_integral_v<T> ? T(std::llrint(double(src.at(row, col))))
+                                 : T(src.at(row, col));
   });
+}
+/// Takes an offset, or the address of another tile's data.
+template <class T>
+void TASSIGN(T &tile, auto address) {
+  uint64_t at = address;
+  if (at < sizeof memories[0])
+    at += uint64_t(memories[int(T::Loc)]);
+  tile.start = reinterpret_cast<typename T::DType *>(at);
+}
+void TRESHAPE(auto &dst, auto &src, auto &...) {
+  dst.start = reinterpret_cast<decltype(dst.start)>(src.start);
+}
+
+/// A ring of slots in each direction. A slot is free once it has been popped.
+template <int Flag, Direction Way, int SlotBytes, int Slots, int LocalSlots,
+          bool>
+struct TPipe {
+  /// What both ends see. The counts are by direction and by vector core.
+  struct State {
+    long pushed[2][2], popped[2][2];
+    alignas(16) char slots[2 * Slots * SlotBytes];
+  };
+
+  TPipe(void *ring, uint64_t toVector, uint64_t toCube)
+      : buffers{toVector, toCube} {
+    static State lone;
+    auto find = cpu_sim::injected_pipe_shared_state_hook;
+    state = find ? static_cast<State *>(find(Flag, sizeof(State))) : &lone;
+    slots = ring ? static_cast<char *>(ring) : state->slots;
+  }
+
+  /// Waits for the next slot, and calls `copy(inTile, inSlot)` for each
+  /// element.
+  template <TileSplitAxis Split, bool Pushes, class T>
+  void transfer(T &tile, auto copy) {
+    constexpr bool onVector = T::Loc == TileType::Vec,
+                   toCube = onVector == Pushes,
+                   byRows = Split == TileSplitAxis::TILE_UP_DOWN,
+                   byCols = Split == TileSplitAxis::TILE_LEFT_RIGHT;
+    int first = onVector ? subblock : 0, last = byRows || byCols;
+    // A pipe that is not split serves only the first vector core.
+    if (first > last)
+      return;
+    last = onVector ? first : last;
+    long *own = (Pushes ? state->pushed : state->popped)[toCube],
+         *other = (Pushes ? state->popped : state->pushed)[toCube];
+    for (int core = first; core <= last; ++core)
+      while (own[core] >= __atomic_load_n(other + core, __ATOMIC_ACQUIRE) +
+                              (Pushes ? Slots : 0))
+        sched_yield();
+    auto *slot = reinterpret_cast<typename T::DType *>(
+        slots +
+        ((Way == DIR_BOTH && toCube) * Slots + own[first] % Slots) * SlotBytes);
+    slot += first * (byRows ? T::Rows : 1) * T::Cols;
+    int pitch = (onVector && byCols ? 2 : 1) * T::Cols;
+    for (int row = 0; row < tile.rows; ++row)
+      for (int col = 0; col < tile.cols; ++col)
+        copy(tile.at(row, col), slot[row * pitch + col]);
+    for (int core = first; core <= last; ++core)
+      __atomic_add_fetch(own + core, 1, __ATOMIC_RELEASE);
+  }
+
+  /// Where the next popped tile lies on the chip.
+  uint64_t take(bool onCube) {
+    return buffers[onCube] +
+           pops++ % (slots == state->slots ? Slots : LocalSlots) * SlotBytes;
+  }
+
+  long pops = 0;
+  State *state;
+  char *slots;
+  uint64_t buffers[2];
+};
+template <class Pipe, class T, TileSplitAxis Split>
+void TPUSH(Pipe &pipe, T &tile) {
+  pipe.template transfer<Split, true>(
+      tile, [](auto &own, auto &slot) { slot = own; });
+}
+template <class Pipe, class T, TileSplitAxis Split>
+void TPOP(Pipe &pipe, T &tile) {
+  TASSIGN(tile, pipe.take(T::Loc != TileType::Vec));
+  pipe.template transfer<Split, false>(
+      tile, [](auto &own, auto &slot) { own = slot; });
 }
 template <class Pipe, TileSplitAxis>
 void TFREE(Pipe &) {}
