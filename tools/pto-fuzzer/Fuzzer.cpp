@@ -37,6 +37,7 @@ static Options chooseOptions(StringRef text) {
   options.lineDirectives = oneIn(4);
   options.sourceMap = oneIn(4);
   options.report = oneIn(4);
+  options.host = options.python = oneIn(4);
   return options;
 }
 
