@@ -162,6 +162,7 @@ FailureOr<std::vector<Task>> pto::planTasks(const Request &request) {
     tasks.push_back({input, std::string(code),
                      expandPlaceholder(request.sourceMap, code),
                      expandPlaceholder(request.report, code),
+                     expandPlaceholder(request.trace, code),
                      expandPlaceholder(request.host, code),
                      expandPlaceholder(request.python, code)});
     if (request.options.emitIR &&

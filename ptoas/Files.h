@@ -9,10 +9,10 @@ namespace mlir::pto {
 
 /// The files of one translation. An empty path is an output that is not wanted.
 struct Task {
-  std::string input, code, sourceMap, report, host, python;
+  std::string input, code, sourceMap, report, trace, host, python;
 
-  std::array<StringRef, 5> getOutputs() const {
-    return {code, sourceMap, report, host, python};
+  std::array<StringRef, 6> getOutputs() const {
+    return {code, sourceMap, report, trace, host, python};
   }
   /// The way from the host file to the code; empty unless both go to files.
   std::string getCodePath() const;
