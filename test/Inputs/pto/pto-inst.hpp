@@ -1,8 +1,8 @@
 //===- pto-inst.hpp - A small model of pto-isa ------------------*- C++ -*-===//
 //
 // Runs the calls that the tests, the samples and the guide make, one at a time,
-// with a thread for each core. Every tile is stored plainly by rows or by
-// columns, without boxes.
+// with a thread for each core. It is installed, and users check their kernels
+// on it: a form of a call that it does not model must fail to compile.
 //
 //===----------------------------------------------------------------------===//
 
@@ -125,8 +125,15 @@ struct Tile {
   int GetValidCol() const { return cols; }
   T *&data() { return start; }
   T &at(int row, int col) const {
-    return start[Order == BLayout::RowMajor ? row * Cols + col
-                                            : col * Rows + row];
+    constexpr bool isBoxed = Inner != SLayout::NoneBox,
+                   boxByRows = Inner == SLayout::RowMajor;
+    constexpr int line = isBoxed ? Box / 16 / sizeof(T) : 1,
+                  lines = isBoxed ? 16 : 1, tall = boxByRows ? lines : line,
+                  wide = boxByRows ? line : lines;
+    int r = row % tall, c = col % wide;
+    int box = Order == BLayout::RowMajor ? (row - r) * Cols + (col - c) * tall
+                                         : (col - c) * Rows + (row - r) * wide;
+    return start[box + (boxByRows ? r * wide + c : c * tall + r)];
   }
   T GetElement(int row, int col) const { return at(row, col); }
   void SetElement(int row, int col, T value) { at(row, col) = value; }
@@ -148,7 +155,7 @@ struct Shape {
 template <int64_t... Static>
 using Stride = Shape<Static...>;
 
-template <class T, class Extents, class Strides, Layout = Layout::ND>
+template <class T, class Extents, class Strides, Layout Order = Layout::ND>
 struct GlobalTensor {
   using Shape = Extents;
   using Stride = Strides;
@@ -158,8 +165,17 @@ struct GlobalTensor {
   T *data() const { return base; }
   int64_t GetShape(int dim) const { return shape.at[dim]; }
   int64_t GetStride(int dim) const { return stride.at[dim]; }
+  /// The three outer dimensions continue the rows, or for DN the columns.
   T &at(int row, int col) const {
-    return base[row * stride.at[3] + col * stride.at[4]];
+    constexpr bool byRows = Order == Layout::ND;
+    int64_t line = byRows ? row : col,
+            offset = byRows ? col * stride.at[4] : row * stride.at[3];
+    for (int dim : {byRows ? 3 : 4, 2, 1}) {
+      int64_t extent = std::max<int64_t>(shape.at[dim], 1);
+      offset += line % extent * stride.at[dim];
+      line /= extent;
+    }
+    return base[offset + line * stride.at[0]];
   }
   T *base;
   Shape shape;
@@ -176,26 +192,35 @@ void fill(Dst &dst, Domain &domain, Value value) {
 
 #define EACH(name, value, ...)                                                 \
   template <class Dst>                                                         \
-  void name(Dst &dst, __VA_ARGS__, auto &...) {                                \
+  void name(Dst &dst, __VA_ARGS__) {                                           \
     fill(dst, dst, [&]([[maybe_unused]] int r, [[maybe_unused]] int c) {       \
       return value;                                                            \
     });                                                                        \
   }
-inline auto dot(auto &a, auto &b, int row, int col) {
-  float sum = 0;
+/// The type in which the elements of a tile are summed.
+template <class T>
+using Wide =
+    std::conditional_t<std::is_integral_v<typename T::DType>, int64_t, float>;
+template <class A>
+auto dot(A &a, auto &b, int row, int col) {
+  Wide<A> sum = 0;
   for (int k = 0; k < a.cols; ++k)
-    sum += float(a.at(row, k)) * float(b.at(k, col));
+    sum += Wide<A>(a.at(row, k)) * Wide<A>(b.at(k, col));
   return sum;
 }
-inline float fold(auto &a, int row, auto combine) {
-  float result = a.at(row, 0);
+template <class A>
+auto fold(A &a, int row, auto combine) {
+  Wide<A> result = a.at(row, 0);
   for (int col = 1; col < a.cols; ++col)
-    result = combine(result, a.at(row, col));
+    result = combine(result, Wide<A>(a.at(row, col)));
   return result;
 }
+/// An operand that has fewer columns than the result repeats them.
+auto repeat(auto &a, int row, int col) { return a.at(row, col % a.cols); }
 EACH(TLOAD, a.at(r, c), auto &a)
 EACH(TMOV, a.at(r, c), auto &a)
-EACH(TEXPANDS, value, float value)
+EACH(TEXTRACT, a.at(top + r, left + c), auto &a, int top, int left)
+EACH(TEXPANDS, value, typename Dst::DType value)
 EACH(TADD, a.at(r, c) + b.at(r, c), auto &a, auto &b)
 EACH(TSUB, a.at(r, c) - b.at(r, c), auto &a, auto &b)
 EACH(TMUL, a.at(r, c) * b.at(r, c), auto &a, auto &b)
@@ -209,14 +234,17 @@ EACH(TEXP, std::exp(float(a.at(r, c))), auto &a)
 EACH(TLOG, std::log(float(a.at(r, c))), auto &a)
 EACH(TSQRT, std::sqrt(float(a.at(r, c))), auto &a)
 EACH(TRELU, std::max<typename Dst::DType>(a.at(r, c), 0), auto &a)
-EACH(TROWMAX, fold(a, r, fmaxf), auto &a, auto &)
+EACH(TROWMAX, fold(a, r, std::ranges::max), auto &a, auto &)
 EACH(TROWSUM, fold(a, r, std::plus<>()), auto &a, auto &)
-EACH(TROWEXPANDSUB, a.at(r, c) - b.at(r, 0), auto &a, auto &b)
-EACH(TROWEXPANDMUL, a.at(r, c) * b.at(r, 0), auto &a, auto &b)
-EACH(TROWEXPANDDIV, a.at(r, c) / b.at(r, 0), auto &a, auto &b)
+EACH(TROWEXPANDSUB, repeat(a, r, c) - repeat(b, r, c), auto &a, auto &b,
+     auto &...)
+EACH(TROWEXPANDMUL, repeat(a, r, c) * repeat(b, r, c), auto &a, auto &b,
+     auto &...)
+EACH(TROWEXPANDDIV, repeat(a, r, c) / repeat(b, r, c), auto &a, auto &b,
+     auto &...)
 EACH(TCOLEXPANDMUL, a.at(r, c) * b.at(0, c), auto &a, auto &b)
 EACH(TMATMUL, dot(a, b, r, c), auto &a, auto &b)
-EACH(TMATMUL_ACC, dst.at(r, c) + dot(a, b, r, c), auto &, auto &a, auto &b)
+EACH(TMATMUL_ACC, sum.at(r, c) + dot(a, b, r, c), auto &sum, auto &a, auto &b)
 #undef EACH
 
 void TSTORE(auto &dst, auto &src) {
