@@ -22,6 +22,7 @@
 #include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/thread.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -146,7 +147,8 @@ LogicalResult Compilation::run(ModuleOp module, llvm::MemoryBufferRef input,
   outputs = {};
   SourceMap map;
   HostInterface host;
-  bool isForHost = options.host || options.python;
+  if (options.host || options.python)
+    host.digest = llvm::xxh3_64bits(input.getBuffer());
   MemoryPlan plan;
   SyncRecord sync;
   Block discarded;
@@ -155,7 +157,7 @@ LogicalResult Compilation::run(ModuleOp module, llvm::MemoryBufferRef input,
       module, options,
       {.code = &outputs.code,
        .sourceMap = options.sourceMap || options.report || options.estimate ||
-                            options.trace || isForHost
+                            options.trace
                         ? &map
                         : nullptr,
        .host = &host,
@@ -177,13 +179,10 @@ LogicalResult Compilation::run(ModuleOp module, llvm::MemoryBufferRef input,
   }
   if (hasRun && options.sourceMap && !options.emitIR)
     outputs.sourceMap = map.toJSON(getTextPosition(module.getLoc()).file);
-  if (hasRun && isForHost && !options.emitIR) {
-    nameParameters(host, map);
-    if (options.host)
-      outputs.host = writeHostCpp(host, outputs.code, options.codePath);
-    if (options.python)
-      outputs.python = writePython(host);
-  }
+  if (hasRun && options.host && !options.emitIR)
+    outputs.host = writeHostCpp(host, outputs.code, options.codePath);
+  if (hasRun && options.python && !options.emitIR)
+    outputs.python = writePython(host);
   if (options.printMemoryPlan)
     outputs.memoryPlan = formatMemoryPlan(plan);
   if (options.report)

@@ -12,7 +12,7 @@ pto_library(PTOHost
   Signatures.cpp
   SizeChecks.cpp
   Writes.cpp
-  LINKS PTOAnalysis PTOEmit)
+  LINKS PTOAnalysis PTONaming)
 target_include_directories(PTOHost PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_source_files_properties(Signatures.cpp PROPERTIES
   COMPILE_DEFINITIONS PTOAS_VERSION="${PROJECT_VERSION}")

@@ -5,6 +5,7 @@
 #include "pto/Dialect/Locations.h"
 #include "pto/Naming/Identifiers.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -51,33 +52,40 @@ spellArguments(const Kernel &kernel, const KernelFunction &function,
 namespace {
 /// The C entry of one kernel.
 struct Entry {
-  explicit Entry(const Kernel &kernel)
-      : kernel(kernel), blocks(pickName("blocks")), stream(pickName("stream")) {
-  }
+  Entry(const HostInterface &host, const Kernel &source);
 
-  std::string pickName(StringRef wanted) const {
-    return makeFree(wanted, [&](StringRef name) {
-      return name == kernel.name ||
-             llvm::any_of(kernel.parameters, [&](const KernelParameter &each) {
-               return each.name == name;
-             });
-    });
-  }
   /// `place` is where the library's pointers must point.
   void writeOpening(raw_ostream &os, StringRef place) const;
-  void writeForSimulator(raw_ostream &os, const HostInterface &host,
-                         bool includesTwice) const;
+  void writeForSimulator(raw_ostream &os, bool includesTwice) const;
   void writeForDevice(raw_ostream &os) const;
 
-  const Kernel &kernel;
+  const HostInterface &host;
+  /// With parameter names that C++ allows.
+  Kernel kernel;
   std::string blocks, stream;
 };
 } // namespace
 
+Entry::Entry(const HostInterface &host, const Kernel &source)
+    : host(host), kernel(source) {
+  llvm::StringSet<> taken{kernel.name};
+  auto take = [&](StringRef wanted) {
+    std::string legal = wanted.str();
+    if (isReserved(wanted) || wanted == kernel.name)
+      legal += "_v";
+    return makeFree(legal,
+                    [&](StringRef name) { return !taken.insert(name).second; });
+  };
+  for (KernelParameter &each : kernel.parameters)
+    each.name = take(each.name);
+  blocks = take("blocks");
+  stream = take("stream");
+}
+
 void Entry::writeOpening(raw_ostream &os, StringRef place) const {
   os << formatv("\nextern \"C\" const char* ptoas_signature_{0}() {{ return "
                 "\"{1}: {2}\"; }\n",
-                kernel.name, place, spellSignature(kernel))
+                kernel.name, place, spellSignature(host, kernel))
      << formatv("extern \"C\" void launch_{0}(uint32_t {1}, void* {2}",
                 kernel.name, blocks, stream);
   for (const KernelParameter &each : kernel.parameters)
@@ -88,8 +96,7 @@ void Entry::writeOpening(raw_ostream &os, StringRef place) const {
   os << ") {\n";
 }
 
-void Entry::writeForSimulator(raw_ostream &os, const HostInterface &host,
-                              bool includesTwice) const {
+void Entry::writeForSimulator(raw_ostream &os, bool includesTwice) const {
   if (kernel.meetsBlocksAt) {
     std::string place;
     appendInert(place, cite(*kernel.meetsBlocksAt), /*inString=*/true);
@@ -199,7 +206,7 @@ static void writeForSimulator(raw_ostream &os, const HostInterface &host,
   }
   os << "#pragma GCC visibility pop\n";
   for (const Kernel &kernel : host.kernels)
-    Entry(kernel).writeForSimulator(os, host, hasCube && hasVector);
+    Entry(host, kernel).writeForSimulator(os, hasCube && hasVector);
 }
 
 std::string pto::writeHostCpp(const HostInterface &host, StringRef code,
@@ -215,7 +222,7 @@ std::string pto::writeHostCpp(const HostInterface &host, StringRef code,
   writeForSimulator(os, host, inclusion);
   os << "\n#else // The device\n\n" << inclusion;
   for (const Kernel &kernel : host.kernels)
-    Entry(kernel).writeForDevice(os);
+    Entry(host, kernel).writeForDevice(os);
   os << "\n#endif\n";
   return text;
 }

@@ -25,8 +25,9 @@ std::optional<Element> getHeldElement(Type type);
 /// those go as their bits.
 Element getPassedElement(Type scalar);
 
-/// The types of its parameters, by which a module tells a stale library.
-std::string spellSignature(const Kernel &kernel);
+/// A hash of the input, the chip and the parameters' types, by which a module
+/// tells a stale library.
+std::string spellSignature(const HostInterface &host, const Kernel &kernel);
 
 /// `name`, with as many underscores after it as make it free.
 std::string makeFree(StringRef name, function_ref<bool(StringRef)> isTaken);

@@ -3,8 +3,13 @@
 #include "Internal.h"
 
 #include "pto/Dialect/Attributes.h"
+#include "pto/Dialect/Locations.h"
 #include "pto/Dialect/ScalarOps.h"
+#include "pto/Dialect/SyncInfo.h"
+#include "pto/Naming/Hints.h"
+#include "pto/Naming/Identifiers.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
@@ -38,6 +43,26 @@ static std::string getKey(BlockArgument parameter) {
   return key.empty() ? "%arg" + std::to_string(parameter.getArgNumber()) : key;
 }
 
+static std::string getOwnName(BlockArgument parameter) {
+  std::string hint = getNameHint(parameter);
+  return makeIdentifier(hint.empty() ? getKey(parameter).substr(1) : hint);
+}
+
+/// The first parameter that wants a name gets it, and the others a number.
+static void numberNamesakes(MutableArrayRef<KernelParameter> parameters) {
+  llvm::StringSet<> taken;
+  SmallVector<std::string *> namesakes;
+  for (KernelParameter &each : parameters)
+    if (!taken.insert(each.name).second)
+      namesakes.push_back(&each.name);
+  llvm::StringMap<unsigned> counts;
+  for (std::string *name : namesakes) {
+    std::string stem = *name;
+    while (!taken.insert(*name).second)
+      *name = stem + "_" + std::to_string(++counts[stem]);
+  }
+}
+
 namespace {
 class KernelFinder {
 public:
@@ -57,7 +82,8 @@ private:
   LogicalResult checkPair(StringRef name, ArrayRef<func::FuncOp> pair) const;
   LogicalResult addParameters(Kernel &kernel,
                               ArrayRef<func::FuncOp> functions) const;
-  void countCores(Kernel &kernel, ArrayRef<func::FuncOp> functions) const;
+  /// Returns a pipe whose other end none of those cores could run, if any.
+  Operation *countCores(Kernel &kernel, ArrayRef<func::FuncOp> functions) const;
 
   const Chip &chip;
   SymbolTable symbols;
@@ -126,8 +152,7 @@ KernelFinder::addParameters(Kernel &kernel,
         if (function == functions.front() && !other)
           other = value;
         argument.parameter = kernel.parameters.size();
-        argument.givesName = true;
-        kernel.parameters.push_back({value.getType()});
+        kernel.parameters.push_back({value.getType(), getOwnName(value)});
       } else if (other.getType() != value.getType()) {
         InFlightDiagnostic error = emitError(value.getLoc());
         error << "expected " << getKey(value)
@@ -137,23 +162,24 @@ KernelFinder::addParameters(Kernel &kernel,
         error.attachNote(other.getLoc()) << "the other half";
         return error;
       } else {
-        Argument &first = kernel.functions[0].arguments[other.getArgNumber()];
-        argument.parameter = first.parameter;
-        // PyPTO's names come from a parameter's uses, which a half may lack.
-        if (getInferredName(other).name.empty() &&
-            !getInferredName(value).name.empty())
-          std::swap(first.givesName, argument.givesName);
+        argument.parameter =
+            kernel.functions[0].arguments[other.getArgNumber()].parameter;
+        // A name may come from a parameter's uses, which a half may lack.
+        if (getNameHint(other) == getSpelling(other).substr(1))
+          kernel.parameters[argument.parameter].name = getOwnName(value);
         other = {};
       }
       kernel.parameters[argument.parameter].isWritten |=
           written.contains(value);
     }
   }
+  numberNamesakes(kernel.parameters);
   return success();
 }
 
-void KernelFinder::countCores(Kernel &kernel,
-                              ArrayRef<func::FuncOp> functions) const {
+Operation *KernelFinder::countCores(Kernel &kernel,
+                                    ArrayRef<func::FuncOp> functions) const {
+  Operation *pipe = nullptr;
   bool hasCube = false, hasVector = false, asksSubBlock = false;
   for (const KernelFunction &function : kernel.functions)
     for (const Argument &argument : function.arguments)
@@ -167,10 +193,14 @@ void KernelFinder::countCores(Kernel &kernel,
       if (auto call = dyn_cast<func::CallOp>(op))
         reached.insert(symbols.lookup(call.getCallee()));
       asksSubBlock |= isa<GetSubBlockIdxOp>(op);
-      if (Instruction barrier(op, chip); barrier &&
-                                         barrier.sync() == SyncKind::Publish &&
-                                         barrier.spec().findAttr("core_type"))
+      Instruction instruction(op, chip);
+      if (!instruction)
+        return;
+      if (instruction.sync() == SyncKind::Publish &&
+          instruction.spec().findAttr("core_type"))
         kernel.meetsBlocksAt = op->getLoc();
+      if (op->getNumResults() && FifoInfo::get(op->getResult(0), chip))
+        pipe = op;
     });
   }
   if (functions.size() > 1) {
@@ -183,6 +213,7 @@ void KernelFinder::countCores(Kernel &kernel,
   // A second vector core would only repeat a kernel that cannot tell them
   // apart.
   kernel.vectorCores = hasCube ? 2 * hasVector : 1 + asksSubBlock;
+  return hasCube && hasVector ? nullptr : pipe;
 }
 
 LogicalResult KernelFinder::visit(func::FuncOp function,
@@ -219,7 +250,17 @@ LogicalResult KernelFinder::visit(func::FuncOp function,
   kernel.isEntry = isEntry(function);
   if (failed(addParameters(kernel, functions)))
     return failure();
-  countCores(kernel, functions);
+  if (Operation *pipe = countCores(kernel, functions)) {
+    kernels.pop_back();
+    if (called.contains(name))
+      return success();
+    InFlightDiagnostic error = emitError(function.getLoc());
+    error << "a launch of @" << name
+          << " would run only one end of a pipe; name the two functions "
+             "NAME_aic and NAME_aiv, or call both from one";
+    error.attachNote(pipe->getLoc()) << "the pipe";
+    return error;
+  }
   kernel.sizeChecks = buildSizeChecks(kernel, chip, symbols);
   return success();
 }

@@ -22,11 +22,12 @@ static bool isAmong(StringRef words, StringRef name) {
 /// Whether it is a keyword, or a name that the body of a kernel's function
 /// uses.
 static bool isTakenLocally(StringRef name) {
-  if (isAmong("False None True and as assert async await break class continue "
-              "def del elif else except finally for from global if import in "
-              "is lambda nonlocal not or pass raise return try while with "
-              "yield _Call _call _divide _ends _max _min _unsigned _wrap",
-              name))
+  if (isAmong(
+          "False None True and as assert async await break class continue "
+          "def del elif else except finally for from global if import in "
+          "is lambda nonlocal not or pass raise return try while with "
+          "yield _Call _call _divide _ends _every _max _min _unsigned _wrap",
+          name))
     return true;
   return name.consume_front("_n") && !name.empty() &&
          llvm::all_of(name, llvm::isDigit);
@@ -38,10 +39,11 @@ static bool isTakenGlobally(StringRef name) {
          (name.starts_with("__") && name.ends_with("__") &&
           !name.ends_with("___")) ||
          isAmong("Array Stream _NumPyArray _TorchTensor _ctypes _library _math "
-                 "_operator _os _struct _typing annotations load "
+                 "_operator _os _passed _struct _typing annotations load "
                  "AttributeError OverflowError RuntimeError TypeError "
                  "ValueError ZeroDivisionError bool dict float getattr hasattr "
-                 "int isinstance len list object property round staticmethod "
+                 "int isinstance len list object property range round set "
+                 "staticmethod "
                  "str tuple type zip",
                  name);
 }
@@ -98,11 +100,11 @@ static std::string spellCheck(const KernelParameter &parameter,
                    getInfo(element).spelling);
   bool isInteger = type.isIntOrIndex();
   // The checks of sizes compute with a plain integer, where NumPy's would wrap.
-  return formatv(
-      R"({3}_call.integer("{0}", {0}, {1}, signed={2}))", name,
-      isInteger ? getIntegerWidth(type) : 8,
-      spell(isInteger && !type.isUnsignedInteger() && !type.isInteger(1)),
-      type.isInteger(1) ? "" : name.str() + " = ");
+  if (type.isInteger(1))
+    return formatv(R"({0} = _call.flag("{0}", {0}))", name);
+  return formatv(R"({0} = _call.integer("{0}", {0}, {1}, signed={2}))", name,
+                 isInteger ? getIntegerWidth(type) : 8,
+                 spell(isInteger && !type.isUnsignedInteger()));
 }
 
 /// Names are the author's, so flake8 must let a long one or an `l` pass.
@@ -140,7 +142,8 @@ static SmallVector<std::string> pickNames(ArrayRef<StringRef> wanted,
   });
 }
 
-static void writeKernel(raw_ostream &os, const Kernel &kernel, StringRef name) {
+static void writeKernel(raw_ostream &os, const HostInterface &host,
+                        const Kernel &kernel, StringRef name) {
   auto wanted = llvm::map_to_vector(
       kernel.parameters, [](const auto &each) { return StringRef(each.name); });
   wanted.append({"blocks", "stream"});
@@ -164,13 +167,15 @@ static void writeKernel(raw_ostream &os, const Kernel &kernel, StringRef name) {
   writeLine(os, 4, "with _Call(");
   writeLine(os, 8,
             formatv(R"("{0}", "{1}", {2}, {3})", kernel.name,
-                    spellSignature(kernel), blocks, stream));
+                    spellSignature(host, kernel), blocks, stream));
   writeLine(os, 4,
             kernel.parameters.empty() ? "):\n        pass" : ") as _call:");
   for (auto [each, own] : llvm::zip(kernel.parameters, names))
     writeLine(os, 8, spellCheck(each, own), own);
+  if (!kernel.sizeChecks.empty())
+    writeLine(os, 8, "if _call.has_new_sizes():");
   for (StringRef line : kernel.sizeChecks)
-    writeLine(os, 8, substitute(line, names));
+    writeLine(os, 12, substitute(line, names));
 }
 
 std::string pto::writePython(const HostInterface &host) {
@@ -187,6 +192,6 @@ std::string pto::writePython(const HostInterface &host) {
       host.kernels, [](const Kernel &kernel) { return kernel.name; });
   for (auto [kernel, name] :
        llvm::zip(host.kernels, pickNames(wanted, isTakenGlobally)))
-    writeKernel(os, kernel, name);
+    writeKernel(os, host, kernel, name);
   return text;
 }

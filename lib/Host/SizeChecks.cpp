@@ -1,9 +1,9 @@
 //===- SizeChecks.cpp - How far a kernel reaches into its arrays ----------===//
 //
 // Rewrites, as Python, the part of a kernel that its arguments decide: integer
-// arithmetic, the branches and loops on it, and the views made there. Blocks
-// and loops run only their first and last trips. So each line that runs states
-// a fact about the launch, and no call is refused on a guess.
+// arithmetic, the branches and loops on it, and the views made there. Loops
+// run only their first and last trips. So each line that runs states a fact
+// about the launch, and no call is refused on a guess.
 //
 // Integers are held signed, so a true i1 is -1. runtime.py has the helpers.
 //
@@ -444,12 +444,12 @@ void Slicer::addCores(Core kind, unsigned count,
   core = kind;
   subBlocks = llvm::utostr(count);
   open(Line::EachCore,
-       "for {0} in _ends(0, _call.blocks, 1):", [&](StringRef index) {
+       "for {0} in _every(_call.blocks):", [&](StringRef index) {
          block = index;
          if (count == 1)
            return visitCore("0");
          open(Line::EachCore,
-              "for {0} in _ends(0, " + subBlocks + ", 1):", visitCore);
+              "for {0} in _every(" + subBlocks + "):", visitCore);
        });
 }
 

@@ -7,6 +7,7 @@
 
 #include "Internal.h"
 
+#include "pto/Analysis/CallGraph.h"
 #include "pto/Dialect/Attributes.h"
 #include "pto/Dialect/Scalars.h"
 #include "pto/Dialect/ValueFlow.h"
@@ -15,8 +16,8 @@
 using namespace mlir;
 using namespace mlir::pto;
 
-static bool isAddress(Value value) {
-  return isPointer(value.getType()) || isa<ViewType>(value.getType());
+static bool isAddress(Type type) {
+  return isPointer(type) || isa<ViewType>(type);
 }
 
 /// The operands of its own op that the address in `value` may come from.
@@ -38,27 +39,60 @@ static ValueRange getAddressOperands(Value value, const Chip &chip) {
              : ValueRange();
 }
 
+using Sources = DenseMap<Value, SmallVector<Value, 1>>;
+
+/// Adds all that the addresses in `values` may come from.
+static void addOrigins(llvm::SetVector<Value> &values, const Sources &sources,
+                       const Chip &chip) {
+  for (size_t next = 0; next < values.size(); ++next) {
+    Value value = values[next];
+    values.insert_range(sources.lookup(value));
+    values.insert_range(getIncomingValues(value));
+    values.insert_range(getAddressOperands(value, chip));
+  }
+}
+
+/// Gives each result of a call the operands of that call that it may come from.
+/// A helper that returns a part of its argument thus keeps its callers apart.
+static Sources findSourcesOfResults(ModuleOp module, const SymbolTable &symbols,
+                                    const Chip &chip) {
+  Sources sources;
+  // For each function, pairs of a result and a parameter.
+  DenseMap<Operation *, SmallVector<std::pair<unsigned, unsigned>>> forwards;
+  for (func::FuncOp function : getCalleesFirst(module)) {
+    function.walk([&](func::CallOp call) {
+      for (auto [result, parameter] :
+           forwards.lookup(symbols.lookup(call.getCallee())))
+        sources[call.getResult(result)].push_back(call.getOperand(parameter));
+    });
+    for (unsigned result = 0; result < function.getNumResults(); ++result) {
+      llvm::SetVector<Value> origins;
+      for (auto exit : function.getOps<func::ReturnOp>())
+        origins.insert(exit.getOperand(result));
+      addOrigins(origins, sources, chip);
+      for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
+        if (function.isExternal()
+                ? isAddress(type)
+                : origins.contains(function.getArgument(index)))
+          forwards[function].emplace_back(result, index);
+    }
+  }
+  return sources;
+}
+
 DenseSet<Value> pto::findWrittenValues(ModuleOp module,
                                        const SymbolTable &symbols) {
   const Chip &chip = getChip(module);
   llvm::SetVector<Value> written;
-  DenseMap<Value, SmallVector<Value, 1>> sources;
+  Sources sources = findSourcesOfResults(module, symbols, chip);
   module.walk([&](func::CallOp call) {
     auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
-    for (auto [index, operand] : llvm::enumerate(call.getOperands())) {
-      if (!callee.isExternal()) {
+    for (auto [index, operand] : llvm::enumerate(call.getOperands()))
+      if (!callee.isExternal())
         sources[callee.getArgument(index)].push_back(operand);
-      } else if (isAddress(operand)) {
-        if (writes(getDeclaredEffect(callee, index).value_or(Role::Write)))
-          written.insert(operand);
-        for (Value result : call.getResults())
-          sources[result].push_back(operand);
-      }
-    }
-    for (auto exit : callee.getOps<func::ReturnOp>())
-      for (auto [result, operand] :
-           llvm::zip(call.getResults(), exit.getOperands()))
-        sources[result].push_back(operand);
+      else if (isAddress(operand.getType()) &&
+               writes(getDeclaredEffect(callee, index).value_or(Role::Write)))
+        written.insert(operand);
   });
   module.walk([&](SpecOpInterface each) {
     Instruction op(each, chip);
@@ -67,15 +101,10 @@ DenseSet<Value> pto::findWrittenValues(ModuleOp module,
       bool isShared = op.role(index) == Role::None &&
                       (op.spec().isFifoOp || op.sync() == SyncKind::Publish);
       for (Value value : op.operand(index).values())
-        if (isAddress(value) && (isShared || writes(op.role(index))))
+        if (isAddress(value.getType()) && (isShared || writes(op.role(index))))
           written.insert(value);
     }
   });
-  for (size_t next = 0; next < written.size(); ++next) {
-    Value value = written[next];
-    written.insert_range(sources.lookup(value));
-    written.insert_range(getIncomingValues(value));
-    written.insert_range(getAddressOperands(value, chip));
-  }
+  addOrigins(written, sources, chip);
   return {written.begin(), written.end()};
 }

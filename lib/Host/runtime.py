@@ -28,6 +28,8 @@ Array = _typing.Union[_NumPyArray, _TorchTensor, _ctypes.c_void_p]
 Stream = _typing.Union[int, _ctypes.c_void_p, None]
 
 _library: _ctypes.CDLL | None = None
+# The sizes of recent launches, which need not be checked again.
+_passed: set[tuple[object, ...]] = set()
 
 
 def load(path: str | _os.PathLike[str] | None = None) -> None:
@@ -63,6 +65,11 @@ def _ends(start: int, stop: int, step: int) -> list[int]:
     return [start, start + (stop - start - 1) // step * step]
 
 
+def _every(count: int) -> list[int]:
+    """The indices of blocks or cores; of very many, those at both ends."""
+    return [*range(_min(count, 512)), *range(_max(512, count - 512), count)]
+
+
 class _Call:
     """Checks the arguments of one launch, and makes it if none is refused."""
 
@@ -78,8 +85,9 @@ class _Call:
         describe.restype = _ctypes.c_char_p
         self.device, _, built = describe().decode().partition(": ")
         if built != signature:
-            raise RuntimeError(f"{kernel}: the library takes ({built}), not "
-                               f"({signature}); build it again")
+            raise RuntimeError(
+                f"{kernel}: the library and this module come from different "
+                "inputs or chips; build both again, and restart Python")
         self.blocks = self.within("blocks", blocks, 1, 2**32 - 1)
         address = getattr(stream, "value", stream) or 0
         self.values: list[object] = [
@@ -87,6 +95,11 @@ class _Call:
             _ctypes.c_void_p(self.within("stream", address, 0, 2**64 - 1))]
         # By position: the name, and the bytes of an element and of the whole.
         self.arrays: dict[int, tuple[str, int, int]] = {}
+        # By position: the bytes that the kernel reaches.
+        self.needs: dict[int, int] = {}
+        self.integers: list[int] = []
+        # These may own the memory that the kernel is given.
+        self.interfaces: list[dict[str, _typing.Any]] = []
 
     def __enter__(self) -> _Call:
         return self
@@ -95,10 +108,27 @@ class _Call:
         if isinstance(error, ZeroDivisionError):
             raise ValueError(f"{self.kernel}: these arguments make the kernel "
                              "divide by zero") from None
-        if error is None:
-            entry = getattr(_library, f"launch_{self.kernel}")
-            entry.restype = None
-            entry(*self.values)
+        if error is not None:
+            return
+        for position, (name, size, held) in self.arrays.items():
+            need = self.needs.get(position, 0)
+            if need > held:
+                raise ValueError(self.say(
+                    name, f"at least {-(-need // size)} elements",
+                    held // size))
+        if len(_passed) > 1000:
+            _passed.clear()
+        _passed.add(self.sizes())
+        entry = getattr(_library, f"launch_{self.kernel}")
+        entry.restype = None
+        entry(*self.values)
+
+    def sizes(self) -> tuple[object, ...]:
+        """All that the checks of sizes depend on."""
+        return self.kernel, self.blocks, *self.integers, *self.arrays.values()
+
+    def has_new_sizes(self) -> bool:
+        return self.sizes() not in _passed
 
     def say(self, name: str, wanted: str, found: object) -> str:
         return f"{self.kernel}: '{name}' expects {wanted}, found {found}"
@@ -121,13 +151,24 @@ class _Call:
         width = _max(8, 1 << (bits - 1).bit_length())
         held = getattr(_ctypes, f"c_{'' if signed else 'u'}int{width}")
         self.values.append(held(number))
+        self.integers.append(number)
         return number
 
+    def flag(self, name: str, value: _typing.Any) -> bool:
+        if str(getattr(value, "dtype", "")) == "bool" and value.ndim == 0:
+            value = bool(value)  # NumPy's is no integer.
+        return bool(self.integer(name, value, 1, signed=False))
+
     def real(self, name: str, value: float, kind: str) -> None:
-        if not hasattr(value, "__float__"):
-            raise TypeError(self.say(name, "a number", type(value).__name__))
         try:
+            # `float` alone would parse text, and drop an imaginary part.
+            if (isinstance(value, str) or not hasattr(value, "__float__")
+                    or "complex" in str(getattr(value, "dtype", ""))):
+                raise TypeError
             self.values.append(self.encode(float(value), kind))
+        except TypeError:
+            raise TypeError(
+                self.say(name, "a number", type(value).__name__)) from None
         except OverflowError:
             raise ValueError(
                 self.say(name, f"a number that fits {kind}", value)) from None
@@ -158,7 +199,8 @@ class _Call:
             address, frozen = value.data_ptr() if dense else 0, False
         elif hasattr(value, "__array_interface__") and hasattr(value, "flags"):
             device, count, dense = "cpu", value.size, value.flags.c_contiguous
-            address = value.__array_interface__["data"][0]
+            self.interfaces.append(value.__array_interface__)
+            address = self.interfaces[-1]["data"][0]
             frozen = not value.flags.writeable
         else:
             raise TypeError(self.say(name, "a NumPy array or a torch tensor",
@@ -183,12 +225,9 @@ class _Call:
     def reach(self, position: int, start: int, unit: int, shape: list[int],
               strides: list[int]) -> None:
         """An array must hold a view of `unit`-byte elements from `start`."""
-        if position not in self.arrays or _min(shape, default=1) <= 0:
+        if _min(shape, default=1) <= 0:
             return
-        name, size, held = self.arrays[position]
         end = start + unit
         for extent, stride in zip(shape, strides):
             end += _max(0, (extent - 1) * stride * unit)
-        if end > held:
-            raise ValueError(self.say(
-                name, f"at least {-(-end // size)} elements", held // size))
+        self.needs[position] = _max(end, self.needs.get(position, 0))

@@ -8,15 +8,14 @@
 #define PTO_HOST_HOST_H
 
 #include "pto/Dialect/Dialect.h"
-#include "pto/Emit/SourceMap.h"
 
 namespace mlir::pto {
 
 struct KernelParameter {
   /// A scalar, or a pointer into global memory.
   Type type;
-  /// As the C++ has it, once `nameParameters` has run.
-  std::string name = {};
+  /// An identifier that no other has. A language may still reserve it.
+  std::string name;
   /// Whether the kernel may write through it.
   bool isWritten = false;
 };
@@ -27,8 +26,6 @@ struct KernelFunction {
     /// The position among the kernel's parameters, unless a query gives it.
     unsigned parameter = 0;
     enum Query : uint8_t { None, Block, Blocks, SubBlock } query = None;
-    /// Whether the kernel's parameter takes its name from this one.
-    bool givesName = false;
   };
 
   StringRef name;
@@ -54,6 +51,8 @@ struct Kernel {
 /// The kernels of a module. It outlives the lowering of their functions.
 struct HostInterface {
   StringRef source;
+  /// A hash of the input's text.
+  uint64_t digest = 0;
   const Chip *chip = nullptr;
   std::vector<Kernel> kernels;
   /// The functions that clash if the C++ is included again in a namespace.
@@ -64,8 +63,6 @@ struct HostInterface {
 /// Needs the cores of all functions to be known, and pipes to be normalised.
 /// Fails if there is no kernel, or one that a host cannot call.
 LogicalResult describeKernels(ModuleOp module, HostInterface &host);
-
-void nameParameters(HostInterface &host, const SourceMap &map);
 
 /// The host file. It includes `code` as `codePath`, and holds a copy if that is
 /// empty or no `#include` can spell it.
