@@ -26,7 +26,7 @@ class OneType<string callee, list<string> tiles, code given = "true">
                "wants one C++ type for " # !interleave(tiles, ", ") # " and dst">;
 class WithoutScratch<string callee, code test = "tmp"> : Overload<callee, test, "has no call with a tmp">;
 class ClearsParent<string callee>
-    : Overload<callee, "stored(dst).hasGaps", "would clear the neighbours of a window">;
+    : Overload<callee, "stored(dst).coversOthers", "would clear the neighbours of a window">;
 
 // With column-major tiles, most calls step from row to row by one element. They are right only
 // if the types say that all is valid.

@@ -170,6 +170,10 @@ Stored pto::getStored(const Instruction &op, Operand tile) {
   stored.hasNeighbours =
       stored.hasGaps || (tile.value().getDefiningOp<SubViewOp>() && cols &&
                          *cols < stored.info.cols);
+  stored.coversOthers =
+      stored.hasGaps ||
+      (tile.value().getDefiningOp<SubViewOp>() &&
+       (rows != stored.info.rows || cols != stored.info.cols));
   return stored;
 }
 

@@ -163,6 +163,8 @@ struct Stored {
   bool hasGaps = false;
   /// Whether what lies beside its valid columns belongs to a larger tile.
   bool hasNeighbours = false;
+  /// The same, or for what lies below its valid rows.
+  bool coversOthers = false;
 
   const TileInfo *operator->() const { return &info; }
   /// The elements from one line to the next.

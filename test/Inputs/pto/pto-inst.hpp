@@ -190,9 +190,10 @@ void fill(Dst &dst, Domain &domain, Value value) {
       dst.at(row, col) = value(row, col);
 }
 
+/// As in pto-isa, the trailing pack lets an overload in the output win.
 #define EACH(name, value, ...)                                                 \
   template <class Dst>                                                         \
-  void name(Dst &dst, __VA_ARGS__) {                                           \
+  void name(Dst &dst, __VA_ARGS__, auto &...) {                                \
     fill(dst, dst, [&]([[maybe_unused]] int r, [[maybe_unused]] int c) {       \
       return value;                                                            \
     });                                                                        \
@@ -236,12 +237,9 @@ EACH(TSQRT, std::sqrt(float(a.at(r, c))), auto &a)
 EACH(TRELU, std::max<typename Dst::DType>(a.at(r, c), 0), auto &a)
 EACH(TROWMAX, fold(a, r, std::ranges::max), auto &a, auto &)
 EACH(TROWSUM, fold(a, r, std::plus<>()), auto &a, auto &)
-EACH(TROWEXPANDSUB, repeat(a, r, c) - repeat(b, r, c), auto &a, auto &b,
-     auto &...)
-EACH(TROWEXPANDMUL, repeat(a, r, c) * repeat(b, r, c), auto &a, auto &b,
-     auto &...)
-EACH(TROWEXPANDDIV, repeat(a, r, c) / repeat(b, r, c), auto &a, auto &b,
-     auto &...)
+EACH(TROWEXPANDSUB, repeat(a, r, c) - repeat(b, r, c), auto &a, auto &b)
+EACH(TROWEXPANDMUL, repeat(a, r, c) * repeat(b, r, c), auto &a, auto &b)
+EACH(TROWEXPANDDIV, repeat(a, r, c) / repeat(b, r, c), auto &a, auto &b)
 EACH(TCOLEXPANDMUL, a.at(r, c) * b.at(0, c), auto &a, auto &b)
 EACH(TMATMUL, dot(a, b, r, c), auto &a, auto &b)
 EACH(TMATMUL_ACC, sum.at(r, c) + dot(a, b, r, c), auto &sum, auto &a, auto &b)
