@@ -14,6 +14,7 @@
 #include "pto/Driver/Input.h"
 #include "pto/Driver/Pipeline.h"
 #include "pto/Driver/Warnings.h"
+#include "pto/Host/Host.h"
 #include "pto/Naming/Origins.h"
 #include "pto/Report/Report.h"
 #include "pto/Transforms/Transforms.h"
@@ -21,6 +22,7 @@
 #include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/thread.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -147,6 +149,9 @@ LogicalResult Compilation::run(ModuleOp module, llvm::MemoryBufferRef input,
 
   outputs = {};
   SourceMap map;
+  HostInterface host;
+  if (options.host || options.python)
+    host.digest = llvm::xxh3_64bits(input.getBuffer());
   MemoryPlan plan;
   SyncRecord sync;
   Block discarded;
@@ -158,6 +163,7 @@ LogicalResult Compilation::run(ModuleOp module, llvm::MemoryBufferRef input,
                             options.trace
                         ? &map
                         : nullptr,
+       .host = &host,
        .memoryPlan =
            options.printMemoryPlan || options.report ? &plan : nullptr,
        .sync = options.report ? &sync : nullptr,
@@ -183,6 +189,10 @@ LogicalResult Compilation::run(ModuleOp module, llvm::MemoryBufferRef input,
   }
   if (hasRun && options.sourceMap && !options.emitIR)
     outputs.sourceMap = map.toJSON(getTextPosition(module.getLoc()).file);
+  if (hasRun && options.host && !options.emitIR)
+    outputs.host = writeHostCpp(host, outputs.code, options.codePath);
+  if (hasRun && options.python && !options.emitIR)
+    outputs.python = writePython(host);
   if (options.printMemoryPlan)
     outputs.memoryPlan = formatMemoryPlan(plan);
   if (options.report)
