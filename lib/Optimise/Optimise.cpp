@@ -30,6 +30,11 @@ static constexpr double leastGain = 0.001, leastFurtherGain = 0.01;
 /// some cycles, which count only where its loops hardly run.
 static constexpr double toleratedLoss = 0.01, toleratedCycles = 100;
 
+/// The steps of an estimate before it samples its loops, and what the verifier
+/// may spend: about twice the cost of a plain translation.
+static constexpr int64_t baseSteps = 2'000, stepsPerOp = 10,
+                         baseAllowance = 10'000, allowancePerOp = 500;
+
 namespace {
 using Rooms = DenseMap<StringAttr, Room>;
 
@@ -54,7 +59,7 @@ struct Variant {
   OwningOpRef<ModuleOp> synchronised = {};
   /// By trial size; empty where the estimate failed.
   SmallVector<std::vector<KernelEstimate>, 2> runs = {};
-  std::optional<bool> isVerified = {};
+  std::optional<Verdict> verdict = {};
 };
 
 class Optimiser {
@@ -75,6 +80,7 @@ private:
 
   ModuleOp module;
   unsigned eventIds;
+  int64_t numOps = 0;
   Rooms rooms;
   Waits waits;
   Draft original = {.module = module}, reduced = {.module = {}};
@@ -130,7 +136,7 @@ void Optimiser::estimate(Variant &variant) {
     run = estimator
               .run({.listsWaits = !variant.draft,
                     .explains = false,
-                    .stepBudget = 10'000,
+                    .stepBudget = baseSteps + stepsPerOp * numOps,
                     .defaultSize = size})
               .value_or(std::vector<KernelEstimate>());
 }
@@ -166,10 +172,12 @@ std::optional<double> Optimiser::compare(const Variant &variant,
     if (plainRun.empty())
       continue;
     auto cycles = double(plainRun[kernel].getCycles());
-    if (run.empty() ||
-        double(run[kernel].getCycles()) > cycles * (1 + toleratedLoss) + toleratedCycles)
+    if (run.empty() || double(run[kernel].getCycles()) >
+                           cycles * (1 + toleratedLoss) + toleratedCycles)
       return std::nullopt;
-    if (getenv("PTOAS_DEBUG")) llvm::errs() << "variant run " << run[kernel].getCycles() << " " << cycles << "\n";
+    if (getenv("PTOAS_DEBUG"))
+      llvm::errs() << "variant run " << run[kernel].getCycles() << " " << cycles
+                   << "\n";
     own += double(run[kernel].getCycles());
     before += cycles;
   }
@@ -214,22 +222,24 @@ void Optimiser::choose(size_t index, const KernelEstimate &kernel) {
     if (own && *own < ratio * (1 - (best ? leastFurtherGain : leastGain)))
       std::tie(best, ratio) = std::pair(&variant, *own);
   }
-  if (best && !best->isVerified)
-    best->isVerified = succeeded(verifySync(*best->synchronised));
-  std::string verdict =
-      !best ? "kept @" + kernel.name +
-                  " as it is, since no change that was tried makes its "
-                  "estimate faster"
-      : !*best->isVerified
-          ? "kept @" + kernel.name +
-                " as it is, since the verifier objects to the optimised kernel"
-          : llvm::formatv("optimised @{0} to {1:F2} of its estimated cycles",
-                          kernel.name, ratio)
-                .str();
+  if (best && !best->verdict) {
+    best->verdict = screenSync(*best->synchronised,
+                               baseAllowance + allowancePerOp * numOps);
+  }
   auto name = StringAttr::get(module.getContext(), *function);
-  remarks[name].push_back({module.lookupSymbol(name)->getLoc(), verdict});
-  if (best && *best->isVerified)
-    adopt(*best, kernel);
+  auto say = [&, loc = module.lookupSymbol(name)->getLoc()](std::string text) {
+    remarks[name].push_back({loc, std::move(text)});
+  };
+  if (!best || best->verdict == Verdict::Faulty)
+    return say("kept @" + kernel.name + " as it is, since " +
+               (best ? "the verifier objects to the optimised kernel"
+                     : "no change that was tried makes its estimate faster"));
+  say(llvm::formatv(
+      "optimised @{0} to {1:F2} of its estimated cycles{2}", kernel.name, ratio,
+      best->verdict == Verdict::Undecided
+          ? "; only some paths were verified, and --verify-sync follows all"
+          : ""));
+  adopt(*best, kernel);
 }
 
 Remarks Optimiser::run() {
@@ -242,6 +252,7 @@ Remarks Optimiser::run() {
       llvm::errs() << "diag " << getTextPosition(d.getLocation()).line << " "
                    << d << "\n";
   });
+  module.walk([&](Operation *) { ++numOps; });
   plain.synchronised = module.clone();
   estimate(plain);
   const auto *kernels =

@@ -10,5 +10,6 @@ pto_library(PTOSync
   Verify/Verification.cpp
   Verify/Paths.cpp
   Verify/RaceChecker.cpp
+  Verify/Rings.cpp
   Verify/Slice.cpp
   LINKS PTOTransforms)

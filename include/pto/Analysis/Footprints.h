@@ -60,6 +60,9 @@ struct Footprint {
           return true;
     return memory == Memory::GM;
   }
+  /// For two rotations of one length: whether they ever pick common bytes while
+  /// `later` is `shift` ahead.
+  bool collides(const Footprint &later, int64_t shift) const;
 };
 
 class Footprints {

@@ -129,6 +129,7 @@ public:
   /// the `Footprint::roots` of a view or a pointer that no call can change.
   std::optional<int64_t> getConstant(Value value);
   Handles &getHandles() { return handles; }
+  LinearForms &getForms() { return strict.forms; }
   unsigned getDepth(Block *block) { return strict.forms.getDepth(block); }
 
   /// Whether they need an ordering wherever their computed addresses fall.

@@ -64,6 +64,12 @@ LogicalResult insertBarriers(ModuleOp module, const SyncOptions &options);
 /// Reports each race and each misuse of a flag as an error.
 LogicalResult verifySync(ModuleOp module, SyncRecord *record = nullptr);
 
+enum class Verdict : uint8_t { Sound, Undecided, Faulty };
+
+/// The same with no messages and a limit on its work, of which a unit is about
+/// a hundred instructions.
+Verdict screenSync(ModuleOp module, int64_t allowance);
+
 } // namespace mlir::pto
 
 #endif // PTO_SYNC_SYNC_H

@@ -85,15 +85,13 @@ const Window *Hazards::getWindow(const Access &access, Assumption &assumption) {
   return entry->second.get();
 }
 
-/// Whether two rotations, one of them `shift` ahead, ever pick common bytes.
-static bool collide(const Footprint &earlier, const Footprint &later,
-                    int64_t shift) {
-  auto period = int64_t(earlier.starts.values.size());
+bool Footprint::collides(const Footprint &later, int64_t shift) const {
+  auto period = int64_t(starts.values.size());
   return llvm::any_of(llvm::seq(period), [&](int64_t phase) {
-    Interval first = earlier.starts.values[phase];
+    Interval first = starts.values[phase];
     Interval second = later.starts.values[llvm::mod(phase + shift, period)];
     return first.low < second.high + later.bytes &&
-           second.low < first.high + earlier.bytes;
+           second.low < first.high + bytes;
   });
 }
 
@@ -114,7 +112,7 @@ bool Hazards::overlap(const Access &earlier, const Access &later, Lag lag,
                             *second.selector, *first.selector,
                             {lag.depth, Interval::of(distance)}, period);
                         return !shift.isPoint() ||
-                               collide(*earlier.bytes, *later.bytes, shift.low);
+                               earlier.bytes->collides(*later.bytes, shift.low);
                       }))
       return false;
   }
@@ -209,7 +207,7 @@ bool Hazards::meetInSameTurn(const Access &earlier, const Access &later,
          llvm::none_of(
              llvm::seq(int64_t(first.values.size())), [&](int64_t shift) {
                return (shift - after.low + before.low) % int64_t(period) != 0 &&
-                      collide(*earlier.bytes, *later.bytes, shift);
+                      earlier.bytes->collides(*later.bytes, shift);
              });
 }
 
@@ -224,7 +222,7 @@ unsigned Hazards::getPeriod(const Access &earlier, const Access &later,
     Interval shift =
         strict.forms.subtract(*second.selector, *first.selector,
                               {depth, Interval::of(distance)}, period);
-    if (!shift.isPoint() || collide(*earlier.bytes, *later.bytes, shift.low))
+    if (!shift.isPoint() || earlier.bytes->collides(*later.bytes, shift.low))
       common = std::gcd(common, distance);
   }
   return common;

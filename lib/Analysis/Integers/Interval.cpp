@@ -26,6 +26,12 @@ Interval Interval::operator+(Interval other) const {
 }
 
 Interval Interval::operator*(Interval other) const {
+  auto isSmall = [](Interval each) {
+    return llvm::isInt<31>(each.low) && llvm::isInt<31>(each.high);
+  };
+  if (other.low == other.high && isSmall(other) && isSmall(*this))
+    return {std::min(low * other.low, high * other.low),
+            std::max(low * other.low, high * other.low)};
   auto [least, most] =
       std::minmax({__int128(low) * other.low, __int128(low) * other.high,
                    __int128(high) * other.low, __int128(high) * other.high});

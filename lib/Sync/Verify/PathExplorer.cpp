@@ -29,9 +29,9 @@ namespace {
 class PathExplorer {
 public:
   PathExplorer(const Slice &slice, Hazards &hazards, Solver &solver,
-               RaceChecker &checker, Core core)
+               RaceChecker &checker, Core core, int64_t &allowance)
       : slice(slice), hazards(hazards), solver(solver), checker(checker),
-        core(core) {}
+        core(core), allowance(allowance) {}
 
   /// Returns whether it has followed every path.
   bool verify(func::FuncOp kernel);
@@ -80,6 +80,7 @@ private:
   Solver &solver;
   RaceChecker &checker;
   Core core;
+  int64_t &allowance;
   DenseMap<const Node *, LoopCache> loopCaches;
   /// Stands for the calls that are in progress.
   unsigned context = 1, numContexts = 1, callDepth = 0;
@@ -235,7 +236,11 @@ Paths PathExplorer::beginTrip(scf::ForOp loop, Paths &paths) {
 //===----------------------------------------------------------------------===//
 
 void PathExplorer::limit(const Node &node, Paths &paths, size_t most) {
-  if (effort < 0 || callDepth > maxCallDepth)
+  for (const Path &path : paths)
+    allowance -=
+        int64_t(4 + path.pending.size() + 2 * path.numbers.bounds.size() +
+                (node.controlsFlags ? 8 + 2 * path.numbers.values.size() : 0));
+  if (effort < 0 || allowance < 0 || callDepth > maxCallDepth)
     most = 0;
   if (paths.size() <= most)
     return;
@@ -357,6 +362,9 @@ void PathExplorer::runLoop(const Node &node, Paths &paths) {
     join(paths, std::move(leaving));
   };
 
+  const Rings *rings = checker.getRings();
+  if (rings)
+    rings->blur(node.op, paths);
   assign(carried, loop.getInits(), paths);
   Paths current = std::exchange(paths, {});
   carry(node.op, carried, /*isFirst=*/true, current);
@@ -389,6 +397,8 @@ void PathExplorer::runLoop(const Node &node, Paths &paths) {
     for (Path &path : current)
       checker.repeat(node, path);
   }
+  if (rings)
+    rings->blur(node.op, paths);
   // What has left the loop before has been followed from there already.
   keepNew(node, cache.exits, paths);
   // Only a loop around this one can come back to it.
@@ -428,7 +438,9 @@ void PathExplorer::runCall(const Node &node, func::FuncOp callee,
 
 void PathExplorer::runSync(const Node &node, Paths &paths) {
   FlagInfo named({node.op, getChip(node.op)});
-  if (!named.dynamicId) {
+  if (named.dynamicId && checker.getRings())
+    named.id = checker.getRings()->getId(node.op);
+  if (named.id || !named.dynamicId) {
     for (Path &path : paths)
       checker.synchronise(node, path, named.id.value_or(0));
     return;
@@ -521,7 +533,8 @@ bool PathExplorer::verify(func::FuncOp kernel) {
 }
 
 bool sync::explorePaths(func::FuncOp kernel, Core core, const Slice &slice,
-                        Hazards &hazards, Solver &solver,
-                        RaceChecker &checker) {
-  return PathExplorer(slice, hazards, solver, checker, core).verify(kernel);
+                        Hazards &hazards, Solver &solver, RaceChecker &checker,
+                        int64_t &allowance) {
+  return PathExplorer(slice, hazards, solver, checker, core, allowance)
+      .verify(kernel);
 }

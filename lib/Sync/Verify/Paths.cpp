@@ -26,7 +26,8 @@ void Path::receive(Holder holder, Pipe pipe, bool consumes) {
 }
 
 static bool precedes(const PendingAccess &a, const PendingAccess &b) {
-  return a.getKey() < b.getKey();
+  return a.node != b.node ? a.node->number < b.node->number
+                          : a.getKey() < b.getKey();
 }
 
 /// Of entries with one key, keeps the least known. Those that different flags
@@ -37,7 +38,8 @@ static void mergeEqual(SmallVectorImpl<PendingAccess> &entries) {
   };
   PendingAccess *group = entries.begin(), *kept = group;
   for (PendingAccess each : entries) {
-    if (group != kept && group->getKey() != each.getKey())
+    if (group != kept &&
+        (group->access != each.access || group->getKey() != each.getKey()))
       group = kept;
     if (std::any_of(group, kept, [&](const PendingAccess &old) {
           return isWithin(old, each);
@@ -52,6 +54,17 @@ static void mergeEqual(SmallVectorImpl<PendingAccess> &entries) {
     *kept++ = each;
   }
   entries.erase(kept, entries.end());
+}
+
+void Path::add(const PendingAccess &fresh) {
+  auto [first, last] =
+      std::equal_range(pending.begin(), pending.end(), fresh, precedes);
+  if (first == last) {
+    pending.insert(first, fresh);
+    return;
+  }
+  *first = fresh;
+  pending.erase(first + 1, last);
 }
 
 void Path::normalise() {

@@ -30,14 +30,16 @@ struct PendingAccess {
   unsigned age = 0;
   /// Its address, or its roots in global memory, if the path knows them.
   std::optional<int64_t> place = {};
+  /// Its slot on a ring, or -1.
+  int slot = -1;
   /// The pipes that may have to wait for it.
   PipeSet conflicts = {};
   std::bitset<numHolders> knownTo = {};
 
   static constexpr unsigned unrelated = ~0U;
   auto getKey() const {
-    return std::tuple(node->number, access, loop ? loop->number : 0, age,
-                      place);
+    return std::tuple(node->number, access, loop ? loop->number : 0, age, place,
+                      slot);
   }
 };
 
@@ -55,6 +57,8 @@ struct Path {
   void signal(Pipe pipe, Holder holder);
   /// Tells `pipe` what `holder` knows.
   void receive(Holder holder, Pipe pipe, bool consumes);
+  /// Adds an access that nothing knows to be finished.
+  void add(const PendingAccess &fresh);
   /// Restores the order of `pending` after its keys have changed.
   void normalise();
 };

@@ -198,6 +198,7 @@ void RaceChecker::access(const Node &node, Path &path,
       if ((access.writes || later.writes) && conflicts.contains(access.pipe) &&
           !earlier.knownTo[Holder(later.pipe)] &&
           Hazards::mayConflict(access, later) &&
+          !(rings && rings->areApart(earlier, later)) &&
           mayShareBytes(earlier, later, place) &&
           mayOverlap(earlier, later, path))
         fault(node, Race + getPairIndex(access.pipe, later.pipe), earlier.node,
@@ -219,7 +220,10 @@ void RaceChecker::access(const Node &node, Path &path,
                other.streamedBytes == access.streamedBytes &&
                other.bytes->isSameAs(bytes);
       });
-    PendingAccess fresh = {.access = &access, .node = &node, .place = place};
+    PendingAccess fresh = {.access = &access,
+                           .node = &node,
+                           .place = place,
+                           .slot = rings ? rings->getSlot(access) : -1};
     for (Pipe pipe : PipeSet::all()) {
       const Interest &interest = interests[unsigned(pipe)];
       ArgumentSet touched =
@@ -231,14 +235,15 @@ void RaceChecker::access(const Node &node, Path &path,
         fresh.conflicts |= pipe;
     }
     if (!fresh.conflicts.empty())
-      path.pending.push_back(fresh);
+      path.add(fresh);
   }
-  path.normalise();
   if (node.effects->barriers.contains(Pipe::All))
     path.pending.clear();
 }
 
 void RaceChecker::repeat(const Node &loop, Path &path) {
+  if (rings)
+    rings->advance(loop.op, path);
   int64_t trips = hazards.getTrips(loop.op).high;
   llvm::erase_if(path.pending, [&](PendingAccess &each) {
     bool isInside =

@@ -3,7 +3,7 @@
 #ifndef PTO_SYNC_VERIFY_RACECHECKER_H
 #define PTO_SYNC_VERIFY_RACECHECKER_H
 
-#include "Paths.h"
+#include "Rings.h"
 #include "pto/Sync/Sync.h"
 
 #include <map>
@@ -13,8 +13,11 @@ namespace mlir::pto::sync {
 /// Applies ops to paths, and collects the faults that it meets.
 class RaceChecker {
 public:
-  RaceChecker(Hazards &hazards, const Chip &chip)
-      : hazards(hazards), chip(chip) {}
+  /// `rings` may be null.
+  RaceChecker(Hazards &hazards, const Chip &chip, const Rings *rings)
+      : hazards(hazards), chip(chip), rings(rings) {}
+
+  const Rings *getRings() const { return rings; }
 
   /// Notes who may have to wait for whom. Call it for all that a kernel runs.
   void survey(const Node &node);
@@ -62,6 +65,7 @@ private:
 
   Hazards &hazards;
   const Chip &chip;
+  const Rings *rings;
   std::array<Interest, numPipes> interests;
   std::map<std::pair<unsigned, unsigned>, Fault> faults;
   std::map<unsigned, Fault> skipped;

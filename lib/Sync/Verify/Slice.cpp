@@ -128,7 +128,8 @@ Slice::Tally Slice::tally(Block &block) {
       continue;
     sum.synchronises = true;
     FlagInfo flag(instruction);
-    markControl(flag.dynamicId);
+    if (detail != Detail::Rings)
+      markControl(flag.dynamicId);
     if (instruction.sync() >= SyncKind::Barrier)
       continue;
     // Sets and waits of one flag cancel. Those of different flags do so only if

@@ -39,6 +39,8 @@ struct Node {
 /// What a slice follows. Each finds fewer faults that cannot happen, and costs
 /// more.
 enum class Detail : uint8_t {
+  /// The same as the next, but no event ids: `Rings` gives them.
+  Rings,
   /// The integers that decide which flags are set.
   Flags,
   /// Also where each access lies.

@@ -19,8 +19,10 @@ namespace {
 
 /// The verdict at one level of detail.
 struct Attempt {
-  Attempt(ModuleOp module, Hazards &hazards, Solver &solver, Detail detail);
+  Attempt(ModuleOp module, Hazards &hazards, Solver &solver, Detail detail,
+          int64_t &allowance, std::optional<Rings> found = {});
 
+  std::optional<Rings> rings;
   Slice slice;
   RaceChecker checker;
   bool isComplete = true;
@@ -29,8 +31,9 @@ struct Attempt {
 } // namespace
 
 Attempt::Attempt(ModuleOp module, Hazards &hazards, Solver &solver,
-                 Detail detail)
-    : slice(module, hazards, detail), checker(hazards, getChip(module)) {
+                 Detail detail, int64_t &allowance, std::optional<Rings> found)
+    : rings(std::move(found)), slice(module, hazards, detail),
+      checker(hazards, getChip(module), rings ? &*rings : nullptr) {
   DenseMap<Operation *, const FunctionFacts *> functions;
   for (const FunctionFacts *facts : hazards.getFunctions()) {
     functions[facts->function] = facts;
@@ -57,23 +60,38 @@ Attempt::Attempt(ModuleOp module, Hazards &hazards, Solver &solver,
     for (Core core : cores) {
       for (const FunctionFacts *each : reached)
         checker.survey(slice.getNode(each->function));
-      isComplete &=
-          explorePaths(facts->function, core, slice, hazards, solver, checker);
+      isComplete &= explorePaths(facts->function, core, slice, hazards, solver,
+                                 checker, allowance);
     }
   }
 }
 
-static std::unique_ptr<Attempt> judge(ModuleOp module, Hazards &hazards) {
+static std::unique_ptr<Attempt> judge(ModuleOp module, Hazards &hazards,
+                                      int64_t &allowance) {
+  if (std::optional<Rings> rings = Rings::find(module, hazards)) {
+    Solver own;
+    auto quick = std::make_unique<Attempt>(module, hazards, own, Detail::Rings,
+                                           allowance, std::move(rings));
+    if (getenv("PTOAS_DEBUG")) {
+      llvm::errs() << "rings " << quick->checker.hasFaults() << "\n";
+      (void)quick->checker.report(nullptr);
+    }
+    if (quick->checker.isSilent() || allowance < 0)
+      return quick;
+  }
   Solver solver;
-  auto verdict =
-      std::make_unique<Attempt>(module, hazards, solver, Detail::Flags);
+  auto verdict = std::make_unique<Attempt>(module, hazards, solver,
+                                           Detail::Flags, allowance);
   // The solver learns from each attempt what a loop must not forget.
   for (Detail detail :
        {Detail::Places, Detail::Places, Detail::Branches, Detail::Branches}) {
-    if (!verdict->checker.hasFaults())
+    if (!verdict->checker.hasFaults() || allowance < 0)
       break;
-    auto closer = std::make_unique<Attempt>(module, hazards, solver, detail);
-    if (!closer->isComplete)
+    auto closer =
+        std::make_unique<Attempt>(module, hazards, solver, detail, allowance);
+    // A fault that the closer look has not reached stands, unless the caller
+    // has cut that look short.
+    if (!closer->isComplete && allowance >= 0)
       break;
     verdict = std::move(closer);
     solver.exactSteps = 32;
@@ -128,11 +146,25 @@ static bool inlineCalls(ModuleOp module) {
 
 LogicalResult pto::verifySync(ModuleOp module, SyncRecord *record) {
   Hazards hazards(module);
-  std::unique_ptr<Attempt> verdict = judge(module, hazards);
+  int64_t allowance = INT64_MAX;
+  std::unique_ptr<Attempt> verdict = judge(module, hazards, allowance);
   // Windows that callers pass are told apart only where they are made.
   if (verdict->checker.hasFaults())
     if (OwningOpRef<ModuleOp> copy = module.clone(); inlineCalls(*copy))
-      if (Hazards closer(*copy); judge(*copy, closer)->checker.isSilent())
+      if (Hazards closer(*copy);
+          judge(*copy, closer, allowance)->checker.isSilent())
         return success();
   return verdict->checker.report(record);
+}
+
+Verdict pto::screenSync(ModuleOp module, int64_t allowance) {
+  Hazards hazards(module);
+  int64_t first = allowance;
+  std::unique_ptr<Attempt> verdict = judge(module, hazards, allowance);
+  if (getenv("PTOAS_DEBUG"))
+    llvm::errs() << "screen " << first << " " << first - allowance << " "
+                 << verdict->checker.hasFaults() << "\n";
+  return verdict->checker.hasFaults()  ? Verdict::Faulty
+         : verdict->checker.isSilent() ? Verdict::Sound
+                                       : Verdict::Undecided;
 }
