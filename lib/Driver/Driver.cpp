@@ -101,6 +101,20 @@ LogicalResult Compilation::estimate(const Estimator &estimator,
   if (std::string fault = findUnknownArgument(options, outputs.argumentNames);
       options.checksArguments && !fault.empty())
     return emitError(loc, fault);
+  // If nobody asked for this run, a failure costs only that kernel's timeline.
+  bool isAskedFor =
+      options.estimate || options.trace || !options.arguments.empty();
+  bool hasFailed = false;
+  std::string reason;
+  ScopedDiagnosticHandler listener(loc.getContext(), [&](Diagnostic &error) {
+    loc = error.getLocation();
+    reason = error.str();
+    return failure(isAskedFor);
+  });
+  auto excuse = [&](ArrayRef<std::string> functions) {
+    hasFailed = isAskedFor;
+    report.excuseTimeline(functions, loc, reason);
+  };
   constexpr unsigned eventsOfTrace = 50'000;
   FailureOr<std::vector<KernelEstimate>> kernels =
       estimator.run({.arguments = options.arguments,
@@ -109,7 +123,8 @@ LogicalResult Compilation::estimate(const Estimator &estimator,
                                   : options.report ? Report::maxEvents
                                                    : 0,
                      .extrapolates = options.extrapolate,
-                     .names = &map});
+                     .names = &map,
+                     .onFailure = excuse});
   if (failed(kernels))
     return failure();
   if (options.report)
@@ -117,8 +132,8 @@ LogicalResult Compilation::estimate(const Estimator &estimator,
       report.addTimeline(kernel);
   if (options.trace)
     outputs.trace = formatTrace(*kernels);
-  if (!options.estimate)
-    return success();
+  if (!options.estimate || (hasFailed && kernels->empty()))
+    return failure(hasFailed);
   outputs.estimate = formatEstimates(*kernels);
   for (const KernelEstimate &kernel : *kernels) {
     const KernelEstimate::Load &busiest = kernel.getBusiest();
@@ -130,7 +145,7 @@ LogicalResult Compilation::estimate(const Estimator &estimator,
              double(std::max<int64_t>(kernel.blockCycles, 1)),
          !kernel.assumptions.empty()});
   }
-  return success();
+  return failure(hasFailed);
 }
 
 LogicalResult Compilation::run(ModuleOp module, llvm::MemoryBufferRef input,
@@ -168,15 +183,8 @@ LogicalResult Compilation::run(ModuleOp module, llvm::MemoryBufferRef input,
   while (!discarded.empty())
     discarded.back().remove();
 
-  if (hasRun && (options.estimate || options.trace ||
-                 (options.report && !options.arguments.empty()))) {
+  if (hasRun && estimator)
     hasRun = succeeded(estimate(*estimator, map, module.getLoc(), outputs));
-  } else if (hasRun && options.report) {
-    // Nobody asked for this run, so its failure costs only the timeline.
-    ScopedDiagnosticHandler excusing(
-        context, [&](Diagnostic &reason) { report.excuseTimelines(reason); });
-    (void)estimate(*estimator, map, module.getLoc(), outputs);
-  }
   if (hasRun && !refusedWarning && options.emitIR) {
     llvm::raw_string_ostream os(outputs.code);
     module->print(os);

@@ -11,6 +11,7 @@ pto_library(PTOEstimate
   Kernels.cpp
   Pipes.cpp
   Prune.cpp
+  Sampling.cpp
   SteadyState.cpp
   Trace.cpp
   LINKS PTOAnalysis PTOEmit)

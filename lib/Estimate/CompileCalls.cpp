@@ -133,6 +133,13 @@ void Compiler::noteTouches(const Instruction &op) {
           named = root = derived.getViewSource();
       }
       touch.root = root.getAsOpaquePointer();
+      touch.buffer =
+          buffers
+              .try_emplace({touch.memory, touch.bytes ? touch.bytes->first : 0,
+                            touch.bytes ? nullptr : touch.root},
+                           buffers.size())
+              .first->second;
+      program.numBuffers = buffers.size();
       touch.name =
           isAnonymous(named) ? getSpelling(named).str() : getNameHint(named);
     }

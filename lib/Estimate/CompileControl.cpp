@@ -81,7 +81,8 @@ void Compiler::compileOps(Block &block) {
   current = block.getParentOp();
 }
 
-/// Blocks that branch count as one loop, whose trips end at the jumps back.
+/// Blocks that branch lie in a loop of no trips, whose end is that of all the
+/// loops that their jumps back make.
 void Compiler::compileRegion(Region &region, ValueRange results) {
   Operation *owner = region.getParentOp();
   bool branches = !region.empty() && !region.hasOneBlock();
@@ -102,7 +103,7 @@ void Compiler::compileRegion(Region &region, ValueRange results) {
                                        .getForwardedOperands());
       ++ticks;
       jumps.push_back(
-          {emit({starts.contains(next) ? Step::Repeat : Step::Jump}), next});
+          {emit({starts.contains(next) ? Step::JumpBack : Step::Jump}), next});
     };
     auto jumpIf = [&](Register holds, unsigned successor) {
       unsigned skip = emit({.code = Step::JumpUnless, .a = holds});
@@ -274,13 +275,16 @@ void Compiler::compile(Operation *op) {
     compileScalar(op);
 }
 
-void Compiler::compileFunction(func::FuncOp function) {
+void Compiler::compileFunction(func::FuncOp function, bool isCalled) {
   current = function;
   unsigned count = 0;
   for (Type type : function.getResultTypes())
     count += countRegisters(type);
   resultsOf[function] = allocate(count);
   entries[function] = program.steps.size();
+  if (!isCalled)
+    for (BlockArgument argument : function.getArguments())
+      addInput(argument, int(argument.getArgNumber()));
   compileGuarded(function, [&] { compileRegion(function.getBody(), {}); });
   emit({Step::Return});
 }
@@ -292,12 +296,8 @@ void Compiler::run() {
     called.insert(call.getCalleeAttr().getAttr());
   });
   for (func::FuncOp function : getCalleesFirst(module)) {
-    if (function.isExternal())
-      continue;
-    if (!called.contains(function.getSymNameAttr()))
-      for (BlockArgument argument : function.getArguments())
-        addInput(argument, int(argument.getArgNumber()));
-    compileFunction(function);
+    if (!function.isExternal())
+      compileFunction(function, called.contains(function.getSymNameAttr()));
   }
   prune(program, offsets, extents);
   program.kernels = findKernels(module, entries);

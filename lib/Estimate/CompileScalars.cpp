@@ -45,6 +45,9 @@ void Compiler::addInput(Value value, int position) {
         tile->validRows < 0 ? tile->rows : tile->validRows;
     program.registers[first + 1] =
         tile->validCols < 0 ? tile->cols : tile->validCols;
+    if (tile->validRows < 0 || tile->validCols < 0)
+      assume("a tile that comes from outside has the largest valid shape that "
+             "its type allows");
   }
   if (!value.getType().isIntOrIndexOrFloat())
     return;

@@ -29,7 +29,7 @@ private:
   void assume(const Twine &text);
   /// Copies all the values at once.
   void assign(ValueRange targets, ValueRange sources);
-  void compileFunction(func::FuncOp function);
+  void compileFunction(func::FuncOp function, bool isCalled);
   void compileGuarded(Operation *owner, function_ref<void()> compileBody);
   void compileRegion(Region &region, ValueRange results);
   void compileOps(Block &block);
@@ -71,6 +71,8 @@ private:
   DenseMap<Operation *, Register> resultsOf;
   /// The first flag of each pair of pipes.
   DenseMap<unsigned, unsigned> flags;
+  /// By memory, and address or root.
+  std::map<std::tuple<Memory, int64_t, const void *>, unsigned> buffers;
   SmallVector<Register> offsets, extents;
 
   /// The op at hand, and its site once it needs one.

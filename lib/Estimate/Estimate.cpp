@@ -71,6 +71,7 @@ static FailureOr<KernelEstimate> launchAll(const Program &program,
   int64_t budget = options.extrapolates ? stepBudget : INT64_MAX / 8;
   int64_t sum = 0, slowest = -1;
   unsigned ran = 0;
+  launch.limit = 4 * budget;
   // One block alone is run once, below.
   for (; count > 1 && ran < count && (!ran || needed & byBlock); ++ran) {
     launch.block = uint64_t(ran) * (result.blocks - 1) / (count - 1);
@@ -118,9 +119,12 @@ Estimator::run(const EstimateOptions &options) const {
   std::vector<KernelEstimate> results;
   for (const Kernel &kernel : program->kernels) {
     FailureOr<KernelEstimate> result = launchAll(*program, kernel, options);
-    if (failed(result))
+    if (succeeded(result))
+      results.push_back(std::move(*result));
+    else if (options.onFailure)
+      options.onFailure(kernel.functions);
+    else
       return failure();
-    results.push_back(std::move(*result));
   }
   return results;
 }

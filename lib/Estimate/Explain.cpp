@@ -75,27 +75,64 @@ public:
     this->launch.budget /= 4;
   }
 
+  void noteMissingFlags(const Machine &machine);
   void adviseOnBarriers();
+  void adviseOnSlots(const Machine &machine);
   void adviseOnBuffers(const Machine &machine);
   void adviseOnRest(int64_t meanCycles);
 
 private:
   /// The part of the time that goes if the `ignored` steps never wait.
-  double tryWithout(const BitVector &ignored);
+  double tryWithout(const BitVector &ignored, bool followsData = false);
 
   const Program &program;
   const Kernel &kernel;
   Launch launch;
   KernelEstimate &result;
+  /// Whether some wait that more buffers might remove has not been tried.
+  bool buffersMayHelp = false;
 };
 } // namespace
 
-double Adviser::tryWithout(const BitVector &ignored) {
-  launch.ignored = ignored;
-  Machine machine(program, kernel, launch);
-  if (ignored.none() || machine.run())
+double Adviser::tryWithout(const BitVector &ignored, bool followsData) {
+  if (ignored.none())
     return 0;
+  launch.ignored = ignored;
+  launch.followsData = followsData;
+  Machine machine(program, kernel, launch);
+  if (machine.run()) {
+    buffersMayHelp = true;
+    return 0;
+  }
   return 1 - double(machine.getCycles()) / double(result.blockCycles);
+}
+
+void Adviser::noteMissingFlags(const Machine &machine) {
+  for (unsigned core = 0; core < kernel.threads.size(); ++core)
+    for (const Stall &stall : machine.getStalls(core))
+      if (const Step &step = program.steps[stall.step];
+          stall.waiter >= 0 && step.code < Step::Acquire &&
+          (step.code != Step::Barrier || step.pipe == Pipe::All))
+        return;
+  // A bit for each pipe.
+  std::vector<unsigned> users(program.numBuffers), writers(users);
+  for (const Step &step : program.steps) {
+    if (step.code != Step::Work || !machine.hasRun(step.index) ||
+        program.tasks[step.index].follows)
+      continue;
+    for (const Touch &touch : program.touches[step.site]) {
+      users[touch.buffer] |= 1 << unsigned(step.pipe);
+      writers[touch.buffer] |= unsigned(touch.writes) << unsigned(step.pipe);
+      if (touch.memory == Memory::GM || !writers[touch.buffer] ||
+          llvm::has_single_bit(users[touch.buffer]))
+        continue;
+      result.assumptions.emplace_back(
+          "no pipe waits for another, since the kernel has no flags; "
+          "--enable-insert-sync adds them");
+      buffersMayHelp = true;
+      return;
+    }
+  }
 }
 
 void Adviser::adviseOnBarriers() {
@@ -106,16 +143,38 @@ void Adviser::adviseOnBarriers() {
       stalled += wait.cycles;
       worst = worst ? worst : &wait;
     }
-  double idle =
-      1 - double(result.getBusiest().cycles) / double(result.blockCycles);
-  if (worst && double(stalled) > double(result.blockCycles) / 2 &&
-      idle > leastGain)
-    result.advice.push_back(
-        llvm::formatv("barriers on all pipes, such as the one before {0}, make "
-                      "the pipes take "
-                      "turns; flags, as --enable-insert-sync places them, "
-                      "could save up to {1:P0}",
-                      result.describe(worst->waiter), idle));
+  if (!worst || double(stalled) <= double(result.blockCycles) / 2)
+    return;
+  BitVector barriers;
+  for (const Step &step : program.steps)
+    barriers.push_back(step.code == Step::Barrier && step.pipe == Pipe::All);
+  if (double gain = tryWithout(barriers, /*followsData=*/true);
+      gain >= leastGain)
+    result.advice.push_back(llvm::formatv(
+        "barriers on all pipes, such as the one before {0}, make the pipes "
+        "take turns; flags, as --enable-insert-sync places them, and enough "
+        "buffers would save up to {1:P0}",
+        result.describe(worst->waiter), gain));
+}
+
+void Adviser::adviseOnSlots(const Machine &machine) {
+  BitVector acquires(program.steps.size());
+  const Stall *worst = nullptr;
+  for (unsigned core = 0; core < kernel.threads.size(); ++core)
+    for (const Stall &stall : machine.getStalls(core))
+      if (program.steps[stall.step].code == Step::Acquire && stall.cycles) {
+        acquires.set(stall.step);
+        worst = worst && worst->cycles >= stall.cycles ? worst : &stall;
+      }
+  if (!worst)
+    return;
+  // More slots and more buffers may help only together.
+  buffersMayHelp = true;
+  if (double gain = tryWithout(acquires); gain >= leastGain)
+    result.advice.push_back(llvm::formatv(
+        "{0} waits for the other core to free a slot; more slots in that pipe "
+        "would save up to {1:P0}",
+        result.describe(int(program.steps[worst->step].site)), gain));
 }
 
 void Adviser::adviseOnBuffers(const Machine &machine) {
@@ -131,6 +190,11 @@ void Adviser::adviseOnBuffers(const Machine &machine) {
     for (const Stall &stall : machine.getStalls(core)) {
       Wait wait = classify(program, core, stall);
       if (wait.kind != Wait::Reuse) {
+        // These do not tell what they wait for.
+        buffersMayHelp |=
+            wait.cycles && !wait.isAtEnd &&
+            (wait.kind == Wait::Order || wait.track.pipe == Pipe::All ||
+             program.steps[stall.step].code == Step::Await);
         other[stall.step] = other[stall.step] || wait.kind != Wait::Order;
         continue;
       }
@@ -142,6 +206,7 @@ void Adviser::adviseOnBuffers(const Machine &machine) {
       if (wait.cycles > buffer.worst.cycles)
         buffer.worst = wait;
     }
+  buffersMayHelp |= reuse.anyCommon(other);
   double all = tryWithout(reuse.reset(other));
   if (all < leastGain)
     return;
@@ -193,15 +258,17 @@ void Adviser::adviseOnRest(int64_t meanCycles) {
                       1 - double(meanCycles) / total));
   const KernelEstimate::Load &busiest = result.getBusiest();
   if (double(busiest.cycles) >= total * 0.8) {
-    result.advice.push_back(llvm::formatv("{0} is busy {1:P0} of the time, so "
-                                          "little but less work on it can help",
-                                          result.getName(busiest.track),
-                                          double(busiest.cycles) / total));
-  } else if (result.advice.empty() && !result.shares.empty()) {
     result.advice.push_back(llvm::formatv(
-        "more buffers would not help; {0} alone is {1:P0} of the critical path",
-        result.describe(result.shares.front().site),
-        double(result.shares.front().cycles) / total));
+        "{0} is busy {1:P0} of the time, so only less work on it can save more "
+        "than {2:P0}",
+        result.getName(busiest.track), double(busiest.cycles) / total,
+        1 - double(busiest.cycles) / total));
+  } else if (result.advice.empty() && !result.shares.empty()) {
+    result.advice.push_back(
+        llvm::formatv("{0}{1} alone is {2:P0} of the critical path",
+                      buffersMayHelp ? "" : "more buffers would not help; ",
+                      result.describe(result.shares.front().site),
+                      double(result.shares.front().cycles) / total));
   }
 }
 
@@ -239,7 +306,9 @@ void estimate::explain(const Program &program, const Kernel &kernel,
   if (!result.blockCycles)
     return;
   Adviser adviser(program, kernel, launch, result);
+  adviser.noteMissingFlags(machine);
   adviser.adviseOnBarriers();
+  adviser.adviseOnSlots(machine);
   adviser.adviseOnBuffers(machine);
   adviser.adviseOnRest(meanCycles);
 }

@@ -92,6 +92,8 @@ static void print(const KernelEstimate &kernel, raw_ostream &os) {
 }
 
 std::string pto::formatEstimates(ArrayRef<KernelEstimate> kernels) {
+  if (kernels.empty())
+    return "no kernel to estimate: each function is private, or has no body\n";
   std::string text;
   llvm::raw_string_ostream os(text);
   llvm::interleave(

@@ -33,11 +33,18 @@ Machine::Machine(const Program &program, const Kernel &kernel,
       core.guesses[to] = core.guesses[from];
     }
     core.flags.resize(program.numFlags + numBufferTokens);
+    core.written.resize(launch.followsData ? program.numBuffers : 0);
   }
 }
 
 void Machine::fail(unsigned site, const Twine &message) {
-  if (!fault)
+  if (fault)
+    return;
+  // The values that sampled trips leave are not exact, and may be to blame.
+  if (sampled)
+    fault = {*sampled, "this loop is too irregular to skip; "
+                       "--extrapolate=false runs all its trips"};
+  else
     fault = {site, message.str()};
 }
 
@@ -48,16 +55,26 @@ int64_t Machine::use(CoreState &core, Register value) {
   return core.values[value];
 }
 
+bool Machine::decide(CoreState &core, Register condition) {
+  bool isInverted = core.guesses[condition] & launch.fromMemory &&
+                    !core.loops.empty() &&
+                    core.loops.back().untilInverted-- == 0;
+  return (use(core, condition) != 0) != isInverted;
+}
+
 /// Width 0 is that of a counter, which stops at the largest value.
 int64_t Machine::wrap(__int128 value, unsigned width) {
   if (!width)
     return int64_t(std::min<__int128>(value, INT64_MAX));
   int64_t result = llvm::SignExtend64(uint64_t(value), width);
-  fix(int64_t((value - result) >> width));
-  // 64 bits take longer to wrap than any kernel runs.
-  if (width < 64) {
-    isPositive(result - llvm::maxIntN(width));
-    isPositive(llvm::minIntN(width) - result);
+  // Like a remainder, it stays linear as long as it keeps within bounds. 64
+  // bits take longer to wrap than any kernel runs.
+  if (width == 64) {
+    fix(int64_t((value - result) >> width));
+  } else if (watchers) {
+    llvm::append_values(width < 32 ? margins : headroom,
+                        result - llvm::maxIntN(width),
+                        llvm::minIntN(width) - result);
   }
   return result;
 }
@@ -79,6 +96,7 @@ int64_t Machine::divide(CoreState &core, const Step &step, int64_t a,
       fail(step.site, "this divides by zero");
     return 0;
   }
+  noteDivisor(core, b);
   __int128 dividend = a, divisor = b;
   bool isNegative = isPositive(-dividend);
   if (step.isUnsigned) {
@@ -228,7 +246,7 @@ bool Machine::advance(CoreState &core) {
     }
     switch (step.code) {
     case Step::JumpUnless:
-      core.next = use(core, step.a) ? core.next : step.index;
+      core.next = decide(core, step.a) ? core.next : step.index;
       break;
     case Step::Guard:
       core.next = core.bit & step.a ? core.next : step.index;
@@ -239,17 +257,21 @@ bool Machine::advance(CoreState &core) {
     case Step::Jump:
       core.next = step.index;
       break;
+    case Step::JumpBack:
+      findLoop(core, step);
+      [[fallthrough]];
     case Step::Repeat:
       if (endTrip(core, step))
         core.next = step.index;
       break;
     case Step::Enter:
-      core.loops.push_back({stepCount, crossings});
+      core.loops.push_back(
+          {stepCount, crossings,
+           uint64_t(core.values[step.b]) - core.values[step.a]});
       break;
     case Step::Leave:
-      stopWatching(core.loops.back());
-      if (Guesses own = core.loops.pop_back_val().needed; !core.loops.empty())
-        core.loops.back().needed |= own;
+      findLoop(core, step);
+      leaveLoop(core);
       break;
     case Step::Return:
       core.hasEnded = core.returns.empty();
@@ -274,7 +296,7 @@ bool Machine::advance(CoreState &core) {
       break;
     }
     // Calls can multiply without any loop.
-    if (stepCount > 4 * launch.budget && step.code == Step::Return)
+    if (getSpent() > launch.limit && step.code == Step::Return)
       fail(step.site, "the calls of this function are too many to follow");
   }
   return stepCount != before;

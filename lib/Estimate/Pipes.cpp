@@ -8,9 +8,9 @@ using namespace mlir;
 using namespace mlir::pto;
 using namespace mlir::pto::estimate;
 
-Machine::Time Machine::getEnd() const {
+Machine::Time Machine::getEnd(ArrayRef<CoreState> some) {
   Time end;
-  for (const CoreState &core : cores) {
+  for (const CoreState &core : some) {
     end = core.issue.at > end.at ? core.issue : end;
     for (const Lane &lane : core.lanes)
       end = lane.done.at >= end.at ? lane.done : end;
@@ -83,6 +83,12 @@ void Machine::work(CoreState &core, const Step &step) {
   if (task.follows)
     start = later(
         start, core.lanes[unsigned(program.tasks[step.index - 1].pipe)].done);
+  ArrayRef<Touch> followed;
+  if (launch.followsData)
+    followed = program.touches[step.site];
+  for (const Touch &touch : followed)
+    if (touch.reads && touch.bytes)
+      start = later(start, core.written[touch.buffer]);
   int event = -1;
   if (!isCut && events.size() < launch.maxEvents) {
     event = int(events.size());
@@ -109,6 +115,9 @@ void Machine::work(CoreState &core, const Step &step) {
   int link = int(links.size()) - 1;
   lane.free = {start.at + cost.busy, link};
   lane.done = later(lane.done, {lane.free.at + cost.latency, link});
+  for (const Touch &touch : followed)
+    if (touch.writes && touch.bytes)
+      core.written[touch.buffer] = lane.done;
   lane.lastSite = int(step.site);
   lane.lastEvent = event;
   core.busy[unsigned(task.pipe)] += cost.busy;
@@ -264,7 +273,7 @@ std::vector<KernelEstimate::Share> Machine::findShares() {
   };
   SmallVector<Repeat> repeats;
   llvm::MapVector<int, double> cycles;
-  Time end = getEnd();
+  Time end = getEnd(cores);
   for (int64_t now = end.at, index = end.link; now > 0;) {
     Link link = index < 0 ? Link{-1, -1, 0} : links[index];
     int64_t length = now - link.start;

@@ -71,6 +71,8 @@ struct Step {
     /// Ends a trip. Of a counted loop, `result` is the counter, `a` its end and
     /// `b` its step; else they are `Zero`.
     Repeat,
+    /// Ends a trip of a loop that is made of branches.
+    JumpBack,
 
     /// Of a counted loop, `a` is the start and `b` the end.
     Enter,
@@ -160,6 +162,9 @@ struct Touch {
   const void *root;
   std::optional<std::pair<int64_t, int64_t>> bytes;
   bool reads, writes;
+  /// The same for all that start at the same known address, or else have the
+  /// same root.
+  unsigned buffer;
 };
 
 /// A scalar that comes from outside: an argument, or what memory holds.
@@ -212,7 +217,7 @@ struct Program {
   std::vector<Input> inputs;
   std::vector<Fifo> fifos;
   std::vector<std::string> assumptions;
-  unsigned numFlags = 0;
+  unsigned numFlags = 0, numBuffers = 0;
   std::vector<Kernel> kernels;
   /// Copies of the scalar ops that have no step of their own, and their
   /// operands' registers.

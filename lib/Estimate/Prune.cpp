@@ -13,7 +13,7 @@ using namespace mlir::pto::estimate;
 
 namespace {
 /// What a register goes into.
-enum Use : uint8_t { Needed = 1, Start = 2, End = 4, Offset = 8 };
+enum Use : uint8_t { Needed = 1, Start = 2, End = 4, Offset = 8, Stride = 16 };
 } // namespace
 
 void estimate::prune(Program &program, ArrayRef<Register> offsets,
@@ -39,6 +39,8 @@ void estimate::prune(Program &program, ArrayRef<Register> offsets,
       mark(step.b, End);
     } else if (step.code != Step::Guard) {
       mark(step.a, Needed);
+      if (step.code == Step::Repeat)
+        mark(step.b, Needed | Stride);
     }
   }
   for (const Task &task : program.tasks)
@@ -48,13 +50,25 @@ void estimate::prune(Program &program, ArrayRef<Register> offsets,
   for (Register offset : offsets)
     mark(offset, Offset);
 
+  DenseSet<Register> indices = {BlockIndex, SubBlockIndex};
+  for (const Input &input : program.inputs)
+    if (input.launched == BlockIndex || input.launched == SubBlockIndex)
+      indices.insert(input.value);
+  for (const Step &step : program.steps)
+    if ((step.code == Step::Move || step.code == Step::ZeroExtend) &&
+        writers[step.result].size() == 1 && indices.contains(step.a))
+      indices.insert(step.result);
+
   while (!pending.empty()) {
     Register value = pending.pop_back_val();
     for (const Step *step : writers[value]) {
-      // A counter's step, a factor and a divisor are no places.
+      // A counter's step, a divisor and one block's portion are no places.
+      bool isPortion = step->code == Step::Multiply &&
+                       (indices.contains(step->a) || indices.contains(step->b));
       bool isLikeResult =
           step->code <= Step::Multiply || step->code == Step::Max;
-      uint8_t use = uses[value], plain = use & (Needed | End);
+      uint8_t use = uses[value], plain = use & (Needed | End | Stride);
+      use = isPortion ? plain : use;
       mark(step->a, use);
       mark(step->b, isLikeResult && step->a != step->result ? use : plain);
       if (step->code == Step::Select)
@@ -76,7 +90,7 @@ void estimate::prune(Program &program, ArrayRef<Register> offsets,
   for (Input &input : program.inputs) {
     uint8_t use = uses[input.value];
     input.isNeeded = use & Needed;
-    input.isOffset = !sizes.contains(input.value) &&
+    input.isOffset = !sizes.contains(input.value) && !(use & Stride) &&
                      (use & Start || (use & (Offset | End)) == Offset);
   }
 }

@@ -133,7 +133,7 @@ std::string Report::render(StringRef inputName, StringRef source,
   data["files"] = std::move(files);
   data["diagnostics"] = std::move(diagnostics);
   data["timelines"] = std::move(timelines);
-  data["noTimelines"] = std::move(noTimelines);
+  data["excuses"] = std::move(excuses);
   data["lines"] = describeAll(map.lines);
   data["names"] = toArray(map.identifiers, describeWithId);
   data["plans"] = toArray(plan, describePlan);

@@ -98,8 +98,9 @@ void Report::addTimeline(const KernelEstimate &kernel) {
   timelines.push_back(Timeline{kernel}.describe());
 }
 
-void Report::excuseTimelines(const Diagnostic &reason) {
-  noTimelines =
-      json::Object{{"line", getTextPosition(reason.getLocation()).line},
-                   {"text", toText(reason.str())}};
+void Report::excuseTimeline(ArrayRef<std::string> reached, Location loc,
+                            StringRef reason) {
+  excuses.push_back(json::Object{{"functions", toArray(reached, toText)},
+                                 {"line", getTextPosition(loc).line},
+                                 {"text", toText(reason)}});
 }

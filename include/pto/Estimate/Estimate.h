@@ -123,6 +123,9 @@ struct EstimateOptions {
   int64_t defaultSize = 128;
   /// Tells the C++ names of values, if it is given.
   const SourceMap *names = nullptr;
+  /// If given, a kernel that fails is only left out. After its error, this is
+  /// told the functions that it reaches.
+  function_ref<void(ArrayRef<std::string>)> onFailure = nullptr;
 };
 
 namespace estimate {

@@ -31,8 +31,10 @@ public:
   /// A timeline shows so many calls of its kernel.
   static constexpr unsigned maxEvents = 4'000;
   void addTimeline(const KernelEstimate &kernel);
-  /// The page gives `reason` in place of the timelines, and not as an error.
-  void excuseTimelines(const Diagnostic &reason);
+  /// The page gives `reason` in place of the timeline of the kernel that
+  /// reaches the functions `reached`.
+  void excuseTimeline(ArrayRef<std::string> reached, Location loc,
+                      StringRef reason);
 
   void addDiagnostic(const Diagnostic &diagnostic);
   /// A note belongs to the message before it.
@@ -45,8 +47,7 @@ public:
 
 private:
   StringRef chip;
-  llvm::json::Array functions, diagnostics, origins, files, timelines;
-  llvm::json::Value noTimelines = nullptr;
+  llvm::json::Array functions, diagnostics, origins, files, timelines, excuses;
   /// The page knows a tile by a number for the location that declares it.
   DenseMap<Location, unsigned> tileIds;
 };

@@ -2,7 +2,7 @@
 
 function start() {
   views.push(new HeaderView(), new DetailsView());
-  if (runs.length || data.noTimelines) views.push(new TimelineView());
+  if (runs.length || data.excuses.length) views.push(new TimelineView());
   if (functions.length) views.push(new ChartView());
   views.push(new SourceView(), new CppView());
   const files = data.files.filter((file) => file.text);

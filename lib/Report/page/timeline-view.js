@@ -68,7 +68,7 @@ class TimelineView extends Timeline {
 
   /** Says why there is no timeline. */
   excuse(owner) {
-    const { line, text } = data.noTimelines ?? {};
+    const { line, text } = data.excuses.find((each) => each.functions.includes(owner?.name)) ?? {};
     if (text) makeLink(this.addNote("No timeline", ""), `${line ? `Line ${line}: ` : ""}${text}`, { line });
     else this.addNote("No timeline", `No kernel calls @${owner?.name}.`);
   }

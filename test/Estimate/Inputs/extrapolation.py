@@ -30,7 +30,13 @@ class Writer:
     def expression(self, counters):
         value = self.rng.choice(counters)
         for _ in range(self.rng.randrange(3)):
-            op = self.rng.choice(["addi", "subi", "muli", "remsi", "divsi", "minsi", "andi"])
+            op = self.rng.choice(
+                ["addi", "subi", "muli", "remsi", "divsi", "minsi", "andi", "trunci"])
+            if op == "trunci":
+                narrow = self.rng.choice(["i8", "i16", "i32"])
+                value = self.let(f"arith.index_cast {value} : index to {narrow}")
+                value = self.let(f"arith.index_cast {value} : {narrow} to index")
+                continue
             other = self.number(self.rng.choice([1, 2, 3, 7, 100]))
             if op in ("addi", "subi") and self.rng.random() < 0.5:
                 other = self.rng.choice(counters)
@@ -38,12 +44,28 @@ class Writer:
         return value
 
     def loop(self, trips, write_body):
-        bounds = [self.number(each) for each in (0, trips, 1)]
+        """`trips` is a value. Its body is given the counter and a value that it carries."""
+        zero, one, stride, ring = (self.number(each) for each in (
+            0, 1, self.rng.choice([1, 3]), self.rng.choice([2, 5, 32, 10**9])))
         self.count += 1
-        counter = f"%i{self.count}"
-        self.lines.append(f"scf.for {counter} = {bounds[0]} to {bounds[1]} step {bounds[2]} {{")
-        write_body(counter)
-        self.lines.append("}")
+        counter, carried = f"%i{self.count}", f"%s{self.count}"
+        is_counted = self.rng.random() < 0.7
+        if is_counted:
+            self.lines.append(f"scf.for {counter} = {zero} to {trips} step {one} "
+                              f"iter_args({carried} = {zero}) -> index {{")
+        else:
+            self.lines.append(f"scf.while ({counter} = {zero}, {carried} = {zero}) "
+                              ": (index, index) -> (index, index) {")
+            goes = self.let(f"arith.cmpi slt, {counter}, {trips} : index")
+            self.lines += [f"scf.condition({goes}) {counter}, {carried} : index, index", "} do {",
+                           f"^bb0({counter}: index, {carried}: index):"]
+        write_body([counter, carried])
+        following = self.let(f"arith.addi {carried}, {stride} : index")
+        results = [self.let(f"arith.remsi {following}, {ring} : index")]
+        if not is_counted:
+            results.insert(0, self.let(f"arith.addi {counter}, {one} : index"))
+        self.lines += [f"scf.yield {', '.join(results)} : {', '.join(['index'] * len(results))}",
+                       "}"]
 
     def body(self, counters, room):
         for _ in range(self.rng.randint(1, 4)):
@@ -51,7 +73,10 @@ class Writer:
             a, b = (f"%t{self.rng.randrange(3)}" for _ in range(2))
             if kind == 0 and room > 4:
                 trips = self.rng.randint(2, min(room, 60))
-                self.loop(trips, lambda counter: self.body(counters + [counter], room // trips))
+                end = self.number(trips)
+                if self.rng.random() < 0.4:
+                    end = self.let(f"arith.minsi {self.expression(counters)}, {end} : index")
+                self.loop(end, lambda own: self.body(counters + own, room // trips))
             elif kind == 1 and room:
                 limit = self.number(self.rng.choice([0, 1, 50, 400]))
                 predicate = self.rng.choice(["eq", "ne", "slt", "uge"])
@@ -85,14 +110,14 @@ def write_kernel(rng):
         writer.lines += ['%slots = pto.reserve_buffer {name = "ring", size = 8192, '
                          'location = <vec>, auto = true} -> i32', f"pto.aiv_initialize_pipe {pipe}"]
 
-    def consume(counter):
+    def consume(counters):
         if is_mixed:
             writer.let(f"pto.tpop_from_aic {{split = 1}} -> {HALF}")
-        writer.body([counter], 20_000 // trips)
+        writer.body(counters, 20_000 // trips)
         if is_mixed:
             writer.lines.append("pto.tfree_from_aic {split = 1}")
 
-    writer.loop(trips, consume)
+    writer.loop(writer.number(trips), consume)
     writer.lines += ["return", "}"]
     if is_mixed:
         writer.lines += [
@@ -100,7 +125,7 @@ def write_kernel(rng):
             "attributes {pto.kernel_kind = #pto.kernel_kind<cube>} {",
             '%slots = pto.import_reserved_buffer {name = "ring", peer_func = @k_aiv} -> i32',
             f"pto.aic_initialize_pipe {pipe}"]
-        writer.loop(trips, lambda _: writer.lines.append(
+        writer.loop(writer.number(trips), lambda _: writer.lines.append(
             f"pto.tpush_to_aiv(%sum : {ACC}) {{split = 1}}"))
         writer.lines += ["return", "}"]
     return "\n".join(writer.lines) + "\n"

@@ -337,6 +337,16 @@ class Timeline(PageCase):
         self.click("#time-notes button", "the kernel hangs here")
         self.assertEqual(self.lines("pto"), [4])
 
+    def test_a_hang_costs_other_kernels_nothing(self):
+        hangs = make_kernel(["pto.wait_flag [<PIPE_MTE2>, <PIPE_V>, <EVENT_ID0>]"])
+        other = make_copies(1).split("\n", 2)[2].replace("@kernel", "@other")
+        for flags, status in (([], 0), (["--estimate"], 1)):
+            self.open(self.write(hangs + other), *flags, status=status)
+            self.click("#pto-9")
+            self.assertEqual(len(self.texts("#tracks .event")), 2)
+            self.click("#pto-4")
+            self.assertIn("the kernel hangs here", self.text("#time-notes"))
+
     def test_a_folded_drawing_follows_the_selection(self):
         self.open_stream("--arg=n=2")
         self.click("#time .fold")
