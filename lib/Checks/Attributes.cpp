@@ -27,7 +27,7 @@ static bool isActedOn(StringRef name, Operation *op) {
   return llvm::is_contained(entryAttrNames, name) ||
          llvm::is_contained({kindAttrName, inferredKindAttrName,
                              firstSubBlockAttrName, visibilityAttrName,
-                             tailHintAttrName},
+                             tailHintAttrName, peerAttrName},
                             name);
 }
 

@@ -259,10 +259,8 @@ void Adviser::adviseOnRest(int64_t meanCycles) {
   const KernelEstimate::Load &busiest = result.getBusiest();
   if (double(busiest.cycles) >= total * 0.8) {
     result.advice.push_back(llvm::formatv(
-        "{0} is busy {1:P0} of the time, so only less work on it can save more "
-        "than {2:P0}",
-        result.getName(busiest.track), double(busiest.cycles) / total,
-        1 - double(busiest.cycles) / total));
+        "{0} is busy {1:P0} of the time, so a large gain needs less work on it",
+        result.getName(busiest.track), double(busiest.cycles) / total));
   } else if (result.advice.empty() && !result.shares.empty()) {
     result.advice.push_back(
         llvm::formatv("{0}{1} alone is {2:P0} of the critical path",

@@ -58,6 +58,15 @@ static StringRef getStem(func::FuncOp function) {
   return name.consume_back("_aic") || name.consume_back("_aiv") ? name : "";
 }
 
+/// Whether `importer` uses a buffer that `owner` reserves.
+static bool imports(const Survey &importer, const Survey &owner) {
+  for (Operation *function : importer.functions)
+    for (Operation *other : owner.functions)
+      if (function->getAttr(peerAttrName) == SymbolTable::getSymbolName(other))
+        return true;
+  return false;
+}
+
 std::vector<Kernel>
 estimate::findKernels(ModuleOp module,
                       const DenseMap<Operation *, unsigned> &entries) {
@@ -92,10 +101,11 @@ estimate::findKernels(ModuleOp module,
         return !function.isExternal() && !function.isPrivate() &&
                !surveys[function].isCalled;
       });
-  // A cube and a vector function are one kernel by their names, or else by what
-  // they exchange.
+  // A cube and a vector function are one kernel by their names, or else by a
+  // buffer that they share, or else by what they exchange.
+  enum Bond : uint8_t { Name, Buffer, Traffic };
   DenseMap<Operation *, func::FuncOp> partners;
-  for (bool byName : {true, false})
+  for (Bond bond : {Name, Buffer, Traffic})
     for (func::FuncOp cube : roots)
       for (func::FuncOp vector : surveys[cube].cores == cubeBit
                                      ? ArrayRef(roots)
@@ -103,9 +113,11 @@ estimate::findKernels(ModuleOp module,
         const Survey &first = surveys[cube], &second = surveys[vector];
         if (!partners.contains(cube) && !partners.contains(vector) &&
             second.cores && !(second.cores & cubeBit) &&
-            (byName ? !getStem(cube).empty() && getStem(cube) == getStem(vector)
-                    : first.talkers && second.talkers &&
-                          first.fifos == second.fifos)) {
+            (bond == Name
+                 ? !getStem(cube).empty() && getStem(cube) == getStem(vector)
+             : bond == Buffer ? imports(first, second) || imports(second, first)
+                              : first.talkers && second.talkers &&
+                                    first.fifos == second.fifos)) {
           partners[cube] = vector;
           partners[vector] = cube;
         }

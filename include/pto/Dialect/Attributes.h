@@ -14,6 +14,8 @@ constexpr llvm::StringLiteral kindAttrName = "pto.kernel_kind";
 constexpr llvm::StringLiteral inferredKindAttrName = "pto.inferred_kind";
 /// Marks a vector function or section that only the first vector core runs.
 constexpr llvm::StringLiteral firstSubBlockAttrName = "pto.first_subblock_only";
+/// The name of a function whose buffer this one has imported.
+constexpr llvm::StringLiteral peerAttrName = "pto.peer";
 /// A comment to print after the op's C++.
 constexpr llvm::StringLiteral noteAttrName = "pto.note";
 

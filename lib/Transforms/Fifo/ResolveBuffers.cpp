@@ -3,6 +3,8 @@
 #include "Ends.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "pto/Dialect/Attributes.h"
 #include "pto/Transforms/Transforms.h"
 
 using namespace mlir;
@@ -39,6 +41,9 @@ LogicalResult pto::resolveBuffers(ModuleOp module) {
     auto base = cast_if_present<IntegerAttr>(reserved.getBaseAttr());
     if (!base)
       return reserved.emitOpError("has no address; plan memory first");
+    auto function = op->getParentOfType<func::FuncOp>();
+    if (auto peer = reserved->getParentOfType<func::FuncOp>(); peer != function)
+      function->setAttr(peerAttrName, peer.getSymNameAttr());
     OpBuilder builder(op);
     op->replaceAllUsesWith(arith::ConstantIntOp::create(
         builder, op->getLoc(), base.getValue().getSExtValue(), 32));
