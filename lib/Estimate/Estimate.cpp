@@ -95,6 +95,7 @@ static FailureOr<KernelEstimate> launchAll(const Program &program,
     return emitError(program.sites.front().loc)
            << "cannot estimate @" << kernel.name << ": it would run for years";
   result.assumptions = arguments.describe(needed);
+  result.usesDefaults = !result.assumptions.empty();
   if (!options.blocks && needed & byBlock)
     result.assumptions.emplace_back(
         "one block; set their number with --blocks N");

@@ -31,6 +31,7 @@ struct Arrangement {
 /// The distance between the slots of `web`.
 int64_t getStride(const Web &web, const Chip &chip);
 
+/// With `maxSlots` 0, it only finds out whether the webs fit.
 Arrangement chooseArrangement(Webs &webs, const Room &room, const Waits &waits,
                               unsigned maxSlots);
 

@@ -8,6 +8,7 @@ pto_library(PTOOptimise
   Reaching.cpp
   Reduce.cpp
   Survey.cpp
+  Trial.cpp
   ValidShapes.cpp
   Webs.cpp
   LINKS PTOEstimate PTOMemory PTOSync)

@@ -189,7 +189,8 @@ void Chooser::run(const Waits &waits, unsigned maxSlots) {
   listItems();
   if (webs.empty())
     return;
-  listCandidates(waits, maxSlots);
+  if (maxSlots)
+    listCandidates(waits, maxSlots);
   int64_t capacity = room.capacities[unsigned(memory)];
   // What is live at once may still not fit, for the gaps between.
   for (int64_t eighths : {8, 7, 6, 0}) {

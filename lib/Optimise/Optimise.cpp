@@ -1,18 +1,15 @@
 //===- Optimise.cpp - Tries variants of each kernel, and keeps the best ---===//
 //
-// Each variant is a copy of the module. It gets its flags and an estimate, and
-// replaces a kernel only if that is faster and the verifier agrees.
+// A variant replaces a kernel only if its estimate is faster, and the verifier
+// finds no fault in it.
 //
 //===----------------------------------------------------------------------===//
 
 #include "pto/Optimise/Optimise.h"
 
-#include "Arrangement.h"
 #include "Reduce.h"
+#include "Trial.h"
 #include "pto/Dialect/Locations.h"
-#include "pto/Estimate/Estimate.h"
-#include "pto/Sync/Sync.h"
-#include "pto/Transforms/Transforms.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <deque>
@@ -21,24 +18,12 @@ using namespace mlir;
 using namespace mlir::pto;
 using namespace mlir::pto::optimise;
 
-/// The sizes that unknown scalars get, one run for each.
-static constexpr int64_t trialSizes[] = {128, 3};
 /// A variant must save this part of the time of the plain kernel, and of a
 /// simpler variant.
 static constexpr double leastGain = 0.001, leastFurtherGain = 0.01;
-/// What a run may lose to setting up slots and flags: a part of its time, and
-/// some cycles, which count only where its loops hardly run.
-static constexpr double toleratedLoss = 0.01, toleratedCycles = 100;
-
-/// The steps of an estimate before it samples its loops, and what the verifier
-/// may spend: about twice the cost of a plain translation.
-static constexpr int64_t baseSteps = 2'000, stepsPerOp = 10,
-                         baseAllowance = 10'000, allowancePerOp = 500;
 
 namespace {
-using Rooms = DenseMap<StringAttr, Room>;
-
-/// The functions of a module, ready to get an arrangement.
+/// The functions of a module, ready to be arranged.
 struct Draft {
   struct Function {
     std::unique_ptr<Webs> webs;
@@ -46,20 +31,17 @@ struct Draft {
   };
   /// Null for the input itself.
   OwningOpRef<ModuleOp> copy = {};
-  ModuleOp module;
+  ModuleOp module = {};
   SmallVector<Function, 2> functions = {};
 };
 
+/// By function of a draft.
+using Arrangements = SmallVector<Arrangement, 2>;
+
 struct Variant {
-  /// Null for the plain module.
   Draft *draft;
-  /// By function of the draft.
-  SmallVector<Arrangement, 2> arrangements = {};
-  /// With that arrangement, and flags.
-  OwningOpRef<ModuleOp> synchronised = {};
-  /// By trial size; empty where the estimate failed.
-  SmallVector<std::vector<KernelEstimate>, 2> runs = {};
-  std::optional<Verdict> verdict = {};
+  Arrangements arrangements;
+  Trial trial;
 };
 
 class Optimiser {
@@ -70,37 +52,41 @@ public:
   Remarks run();
 
 private:
+  bool isOpen(StringAttr function) const {
+    auto room = rooms.find(function);
+    return room != rooms.end() && room->second.open.any();
+  }
   void analyse(Draft &draft);
   bool reduceAll();
-  void estimate(Variant &variant);
-  const Variant *tryArrangement(Draft &draft, unsigned maxSlots);
-  std::optional<double> compare(const Variant &variant, size_t kernel) const;
-  void choose(size_t index, const KernelEstimate &kernel);
-  void adopt(const Variant &variant, const KernelEstimate &kernel);
+  /// Empty if the tiles that a reduction has changed find no addresses.
+  Arrangements arrange(Draft &draft, unsigned maxSlots);
+  void addVariant(Draft &draft, Arrangements arrangements);
+  void addVariants();
+  /// Returns what to say of it.
+  std::string choose(StringAttr kernel, const Trial &plain);
+  void adopt(const Variant &variant, ArrayRef<std::string> functions);
 
   ModuleOp module;
   unsigned eventIds;
-  int64_t numOps = 0;
-  Rooms rooms;
+  DenseMap<StringAttr, Room> rooms;
+  SymbolTableCollection symbols;
   Waits waits;
-  Draft original = {.module = module}, reduced = {.module = {}};
-  Variant plain = {nullptr};
+  Draft original = {.module = module}, reduced;
+  /// The simplest first.
   std::deque<Variant> variants;
   Remarks remarks;
 };
 } // namespace
 
 void Optimiser::analyse(Draft &draft) {
-  draft.functions.clear();
   for (auto function : draft.module.getOps<func::FuncOp>())
-    if (auto room = rooms.find(function.getSymNameAttr());
-        room != rooms.end() && room->second.open.any())
+    if (StringAttr name = function.getSymNameAttr(); isOpen(name))
       draft.functions.push_back(
-          {std::make_unique<Webs>(function, room->second.open)});
+          {std::make_unique<Webs>(function, rooms[name].open)});
 }
 
-/// Returns whether there was anything to reduce. Where the tiles that are left
-/// find no arrangement, it starts again and keeps the ops of that memory.
+/// Returns whether any tile has to live longer. Where the tiles that are left
+/// find no addresses, it starts again and keeps the ops of that memory.
 bool Optimiser::reduceAll() {
   for (MemorySet kept;;) {
     reduced.functions.clear();
@@ -115,10 +101,11 @@ bool Optimiser::reduceAll() {
       reduction = reduce(*webs, room, kept);
       if (reduction.remarks.empty())
         continue;
-      isReduced = true;
+      isReduced |= reduction.changed.any();
       webs = std::make_unique<Webs>(function, room.open, reduction.addresses);
-      failed |=
-          chooseArrangement(*webs, room, waits, 1).failed & reduction.changed;
+      if (reduction.changed.any())
+        failed |=
+            chooseArrangement(*webs, room, waits, 0).failed & reduction.changed;
     }
     if (failed.none())
       return isReduced;
@@ -126,164 +113,113 @@ bool Optimiser::reduceAll() {
   }
 }
 
-void Optimiser::estimate(Variant &variant) {
-  ModuleOp copy = *variant.synchronised;
-  variant.runs.resize(std::size(trialSizes));
-  if (failed(resolveBuffers(copy)) || failed(insertSync(copy, {eventIds})))
+Arrangements Optimiser::arrange(Draft &draft, unsigned maxSlots) {
+  Arrangements arrangements;
+  for (auto &[webs, reduction] : draft.functions) {
+    arrangements.push_back(chooseArrangement(
+        *webs, rooms[webs->function.getSymNameAttr()], waits, maxSlots));
+    if ((arrangements.back().failed & reduction.changed).any())
+      return {};
+  }
+  return arrangements;
+}
+
+void Optimiser::addVariant(Draft &draft, Arrangements arrangements) {
+  if (arrangements.empty())
     return;
-  Estimator estimator(copy);
-  for (auto [size, run] : llvm::zip(trialSizes, variant.runs))
-    run = estimator
-              .run({.listsWaits = !variant.draft,
-                    .explains = false,
-                    .stepBudget = baseSteps + stepsPerOp * numOps,
-                    .defaultSize = size})
-              .value_or(std::vector<KernelEstimate>());
-}
-
-/// Null if an earlier variant is the same.
-const Variant *Optimiser::tryArrangement(Draft &draft, unsigned maxSlots) {
-  Variant variant = {&draft};
-  for (Draft::Function &function : draft.functions) {
-    variant.arrangements.push_back(chooseArrangement(
-        *function.webs, rooms[function.webs->function.getSymNameAttr()], waits,
-        maxSlots));
-    if ((variant.arrangements.back().failed & function.reduction.changed).any())
-      return nullptr;
-  }
-  if (!variants.empty() && variants.back().draft == &draft &&
-      llvm::equal(variants.back().arrangements, variant.arrangements,
-                  [](auto &a, auto &b) { return a.places == b.places; }))
-    return nullptr;
   IRMapping clones;
-  variant.synchronised = cast<ModuleOp>(draft.module->clone(clones));
-  for (auto [function, arrangement] :
-       llvm::zip(draft.functions, variant.arrangements))
+  auto copy = cast<ModuleOp>(draft.module->clone(clones));
+  for (auto [function, arrangement] : llvm::zip(draft.functions, arrangements))
     applyArrangement(*function.webs, arrangement, clones);
-  estimate(variant);
-  return &variants.emplace_back(std::move(variant));
+  variants.push_back(
+      {&draft, std::move(arrangements), Trial(copy, eventIds, nullptr)});
 }
 
-/// The mean of its time over the plain time; none if any run is slower.
-std::optional<double> Optimiser::compare(const Variant &variant,
-                                         size_t kernel) const {
-  double own = 0, before = 0;
-  for (auto [run, plainRun] : llvm::zip(variant.runs, plain.runs)) {
-    if (plainRun.empty())
-      continue;
-    auto cycles = double(plainRun[kernel].getCycles());
-    if (run.empty() || double(run[kernel].getCycles()) >
-                           cycles * (1 + toleratedLoss) + toleratedCycles)
-      return std::nullopt;
-    if (getenv("PTOAS_DEBUG"))
-      llvm::errs() << "variant run " << run[kernel].getCycles() << " " << cycles
-                   << "\n";
-    own += double(run[kernel].getCycles());
-    before += cycles;
+/// At most two: the most that can be done, and one of two ways to do less.
+void Optimiser::addVariants() {
+  bool isReduced = reduceAll();
+  Arrangements most = arrange(reduced, 4);
+  // Tiles that live longer may have taken the room for slots.
+  if (isReduced && (most.empty() ||
+                    llvm::any_of(most, std::mem_fn(&Arrangement::isTight)))) {
+    analyse(original);
+    addVariant(original, arrange(original, 4));
+  } else if (Arrangements fewer = arrange(reduced, 2);
+             !llvm::equal(fewer, most, [](auto &a, auto &b) {
+               return a.places == b.places;
+             })) {
+    addVariant(reduced, std::move(fewer));
   }
-  return before > 0 ? own / before : 1;
+  addVariant(reduced, std::move(most));
 }
 
-void Optimiser::adopt(const Variant &variant, const KernelEstimate &kernel) {
+void Optimiser::adopt(const Variant &variant, ArrayRef<std::string> functions) {
   for (auto [function, arrangement] :
        llvm::zip(variant.draft->functions, variant.arrangements)) {
     func::FuncOp source = function.webs->function;
-    if (!llvm::is_contained(kernel.functions, source.getName()))
+    if (!llvm::is_contained(functions, source.getName()))
       continue;
     SmallVector<Remark, 0> &own = remarks[source.getSymNameAttr()];
     own.append(function.reduction.remarks);
     own.append(describeArrangement(*function.webs, arrangement));
     applyArrangement(*function.webs, arrangement, IRMapping());
-    if (!variant.draft->copy)
-      continue;
-    Region old;
-    Region &body =
-        module.lookupSymbol<func::FuncOp>(source.getSymNameAttr()).getBody();
-    old.takeBody(body);
-    body.takeBody(source.getBody());
-    source.getBody().takeBody(old);
+    if (variant.draft->copy)
+      symbols.lookupSymbolIn<func::FuncOp>(module, source.getSymNameAttr())
+          .getBody()
+          .takeBody(source.getBody());
   }
 }
 
-void Optimiser::choose(size_t index, const KernelEstimate &kernel) {
-  auto function = llvm::find_if(kernel.functions, [&](StringRef name) {
-    auto room = rooms.find(StringAttr::get(module.getContext(), name));
-    return room != rooms.end() && room->second.open.any();
-  });
-  if (function == kernel.functions.end())
-    return;
+std::string Optimiser::choose(StringAttr kernel, const Trial &plain) {
   Variant *best = nullptr;
   double ratio = 1;
-  for (Variant &variant : variants) {
-    std::optional<double> own = compare(variant, index);
-    if (getenv("PTOAS_DEBUG"))
-      llvm::errs() << "variant " << (variant.draft == &reduced) << " "
-                   << own.value_or(9) << "\n";
-    if (own && *own < ratio * (1 - (best ? leastFurtherGain : leastGain)))
+  for (Variant &variant : variants)
+    if (std::optional<double> own = variant.trial.compare(kernel, plain);
+        own && *own < ratio * (1 - (best ? leastFurtherGain : leastGain)))
       std::tie(best, ratio) = std::pair(&variant, *own);
-  }
-  if (best && !best->verdict) {
-    best->verdict = screenSync(*best->synchronised,
-                               baseAllowance + allowancePerOp * numOps);
-  }
-  auto name = StringAttr::get(module.getContext(), *function);
-  auto say = [&, loc = module.lookupSymbol(name)->getLoc()](std::string text) {
-    remarks[name].push_back({loc, std::move(text)});
-  };
-  if (!best || best->verdict == Verdict::Faulty)
-    return say("kept @" + kernel.name + " as it is, since " +
-               (best ? "the verifier objects to the optimised kernel"
-                     : "no change that was tried makes its estimate faster"));
-  say(llvm::formatv(
-      "optimised @{0} to {1:F2} of its estimated cycles{2}", kernel.name, ratio,
-      best->verdict == Verdict::Undecided
-          ? "; only some paths were verified, and --verify-sync follows all"
-          : ""));
-  adopt(*best, kernel);
+  if (!best || best->trial.verify() == Verdict::Faulty)
+    return llvm::formatv(
+        "kept @{0} as it is, since {1}", kernel.getValue(),
+        best ? "the verifier objects to the optimised kernel"
+             : "no change that was tried makes its estimate faster");
+  adopt(*best, plain.kernels.lookup(kernel).functions);
+  return llvm::formatv("optimised @{0} to {1:F2} of its estimated cycles{2}",
+                       kernel.getValue(), ratio,
+                       best->trial.verify() == Verdict::Undecided
+                           ? "; only some paths were verified, and "
+                             "--verify-sync follows more"
+                           : "");
 }
 
 Remarks Optimiser::run() {
   for (auto &[name, room] : rooms)
     remarks[name] = room.obstacles;
-  if (llvm::none_of(rooms, [](auto &entry) { return entry.second.open.any(); }))
+  auto open = llvm::filter_to_vector(
+      module.getOps<func::FuncOp>(),
+      [&](func::FuncOp function) { return isOpen(function.getSymNameAttr()); });
+  if (open.empty())
     return std::move(remarks);
-  ScopedDiagnosticHandler silence(module.getContext(), [](Diagnostic &d) {
-    if (getenv("PTOAS_DEBUG"))
-      llvm::errs() << "diag " << getTextPosition(d.getLocation()).line << " "
-                   << d << "\n";
-  });
-  module.walk([&](Operation *) { ++numOps; });
-  plain.synchronised = module.clone();
-  estimate(plain);
-  const auto *kernels =
-      llvm::find_if(plain.runs, [](const auto &run) { return !run.empty(); });
-  if (kernels == plain.runs.end()) {
-    for (auto function : module.getOps<func::FuncOp>())
-      if (rooms.contains(function.getSymNameAttr()))
-        remarks[function.getSymNameAttr()].push_back(
-            {function.getLoc(),
-             ("kept @" + function.getName() +
-              " as it is, since it has no estimate; --estimate says why")
-                 .str()});
-    return std::move(remarks);
-  }
-  for (const KernelEstimate &kernel : *kernels)
-    for (const KernelEstimate::Wait &wait : kernel.waits)
-      if (wait.kind == KernelEstimate::Wait::Reuse)
-        waits[kernel.sites[wait.waiter].loc] += wait.cycles;
+  ScopedDiagnosticHandler silence(module.getContext(), [](Diagnostic &) {});
+  Trial plain(module.clone(), eventIds, &waits);
+  if (!plain.kernels.empty())
+    addVariants();
 
-  bool isReduced = reduceAll();
-  tryArrangement(reduced, 2);
-  tryArrangement(reduced, 4);
-  // Tiles that live longer may have taken the room for slots.
-  if (isReduced &&
-      (variants.empty() || llvm::any_of(variants.back().arrangements,
-                                        std::mem_fn(&Arrangement::isTight)))) {
-    analyse(original);
-    tryArrangement(original, 4);
+  llvm::StringMap<StringAttr> kernelOf;
+  for (const auto &[name, kernel] : plain.kernels)
+    for (const std::string &function : kernel.functions)
+      kernelOf[function] = name;
+  DenseSet<StringAttr> chosen;
+  for (func::FuncOp function : open) {
+    StringAttr kernel = kernelOf.lookup(function.getName());
+    if (kernel && !chosen.insert(kernel).second)
+      continue;
+    std::string verdict = kernel ? choose(kernel, plain)
+                                 : ("kept @" + function.getName() +
+                                    " as it is, since it has no quick estimate")
+                                       .str();
+    SmallVector<Remark, 0> &own = remarks[function.getSymNameAttr()];
+    own.insert(own.begin(), {function.getLoc(), verdict});
   }
-  for (auto [index, kernel] : llvm::enumerate(*kernels))
-    choose(index, kernel);
   return std::move(remarks);
 }
 

@@ -83,6 +83,8 @@ struct KernelEstimate {
   int64_t blockCycles = 0;
   /// Each guess that the result rests on, as a phrase.
   std::vector<std::string> assumptions;
+  /// Whether a scalar's default is among them.
+  bool usesDefaults = false;
   std::vector<Site> sites;
   std::vector<Load> loads;
   /// The costliest first.

@@ -67,7 +67,7 @@ LogicalResult verifySync(ModuleOp module, SyncRecord *record = nullptr);
 enum class Verdict : uint8_t { Sound, Undecided, Faulty };
 
 /// The same with no messages and a limit on its work, of which a unit is about
-/// a hundred instructions.
+/// 200 instructions.
 Verdict screenSync(ModuleOp module, int64_t allowance);
 
 } // namespace mlir::pto

@@ -72,10 +72,6 @@ static std::unique_ptr<Attempt> judge(ModuleOp module, Hazards &hazards,
     Solver own;
     auto quick = std::make_unique<Attempt>(module, hazards, own, Detail::Rings,
                                            allowance, std::move(rings));
-    if (getenv("PTOAS_DEBUG")) {
-      llvm::errs() << "rings " << quick->checker.hasFaults() << "\n";
-      (void)quick->checker.report(nullptr);
-    }
     if (quick->checker.isSilent() || allowance < 0)
       return quick;
   }
@@ -159,11 +155,7 @@ LogicalResult pto::verifySync(ModuleOp module, SyncRecord *record) {
 
 Verdict pto::screenSync(ModuleOp module, int64_t allowance) {
   Hazards hazards(module);
-  int64_t first = allowance;
   std::unique_ptr<Attempt> verdict = judge(module, hazards, allowance);
-  if (getenv("PTOAS_DEBUG"))
-    llvm::errs() << "screen " << first << " " << first - allowance << " "
-                 << verdict->checker.hasFaults() << "\n";
   return verdict->checker.hasFaults()  ? Verdict::Faulty
          : verdict->checker.isSilent() ? Verdict::Sound
                                        : Verdict::Undecided;
