@@ -198,9 +198,12 @@ struct PlanMemory : Stage<PlanMemory, pto::impl::PlanMemoryPassBase> {
 
 struct Optimise : Stage<Optimise, pto::impl::OptimisePassBase> {
   using Stage::Stage;
-  void configure(const Options &options) { eventIds = options.eventIds; }
+  void configure(const Options &options) {
+    level = options.level;
+    eventIds = options.eventIds;
+  }
   void run(ModuleOp module) {
-    Remarks remarks = optimiseKernels(module, eventIds);
+    Remarks remarks = optimiseKernels(module, level, eventIds);
     if (sinks.report)
       sinks.report->addProgram(module);
     if (!sinks.memoryPlan)

@@ -3,6 +3,7 @@
 
 #include "Arrangement.h"
 
+#include "Motion.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "pto/Dialect/HandleOps.h"
@@ -41,6 +42,30 @@ bool optimise::canRotate(Webs &webs, const Web &web) {
            return !tile.escapes && tile.value.getDefiningOp<AllocTileOp>() &&
                   findMakersOutside(tile.value, loop, webs.handles, makers);
          });
+}
+
+bool optimise::collapseSlots(Webs &webs) {
+  SmallVector<MultiTileGetOp> choices;
+  for (const Tile &tile : webs.tiles) {
+    const Web &web = webs.webs[tile.web];
+    auto choice = tile.value.hasOneUse()
+                      ? dyn_cast<MultiTileGetOp>(*tile.value.user_begin())
+                      : nullptr;
+    if (choice && web.tiles.size() == 1 && !tile.escapes && web.home >= 0 &&
+        !webs.accesses[web.accesses.front()].getFixedOffset() &&
+        choice->getParentOfType<LoopLikeOpInterface>() ==
+            webs.getLoopOp(web.home))
+      choices.push_back(choice);
+  }
+  for (MultiTileGetOp choice : choices) {
+    auto slots = choice.getSource().getDefiningOp<AllocMultiTileOp>();
+    OpBuilder builder(choice);
+    choice->replaceAllUsesWith(AllocTileOp::create(
+        builder, choice.getLoc(), choice.getType(), slots.getAddr(),
+        slots.getValidRow(), slots.getValidCol()));
+    eraseWithOperands(choice);
+  }
+  return !choices.empty();
 }
 
 namespace {
@@ -132,10 +157,14 @@ Value Rewriter::countTrips(scf::ForOp loop, unsigned period) {
           arith::SubIOp::create(builder, name(loop, "range"), length, from);
     if (getConstant(step) != 1) {
       // The step of a loop that never runs may be 0.
-      Value unit = builder.createOrFold<arith::MaxSIOp>(name(loop, "step"), step, getIndex(1));
-      Value slack = builder.createOrFold<arith::SubIOp>(name(loop, "slack"), unit, getIndex(1));
-      length = arith::AddIOp::create(builder, name(loop, "reach"), length, slack);
-      length = arith::DivSIOp::create(builder, name(loop, "trips"), length, unit);
+      Value unit = builder.createOrFold<arith::MaxSIOp>(name(loop, "step"),
+                                                        step, getIndex(1));
+      Value slack = builder.createOrFold<arith::SubIOp>(name(loop, "slack"),
+                                                        unit, getIndex(1));
+      length =
+          arith::AddIOp::create(builder, name(loop, "reach"), length, slack);
+      length =
+          arith::DivSIOp::create(builder, name(loop, "trips"), length, unit);
     }
     length = arith::MaxSIOp::create(builder, name(loop, "count"), length,
                                     getIndex(0));
@@ -173,7 +202,8 @@ void Rewriter::rotate(Value tile, scf::ForOp loop, int64_t address,
         slot, getIndex(stride));
     if (address)
       own = arith::AddIOp::create(builder, loc, own, getIndex(address));
-    own = arith::IndexCastOp::create(builder, builder.getUnknownLoc(), builder.getI64Type(), own);
+    own = arith::IndexCastOp::create(builder, builder.getUnknownLoc(),
+                                     builder.getI64Type(), own);
   }
   tile.getDefiningOp()->setOperand(0, own);
   SmallVector<Operation *> makers;

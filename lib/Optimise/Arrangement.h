@@ -42,6 +42,10 @@ void applyArrangement(Webs &webs, const Arrangement &arrangement,
 /// Whether the allocations of `web` can be made anew on each trip of its home.
 bool canRotate(Webs &webs, const Web &web);
 
+/// Gives just one slot to each multi-buffer that keeps nothing from one choice
+/// of a slot to the next. Returns whether any had more, and so `webs` is stale.
+bool collapseSlots(Webs &webs);
+
 /// What `arrangement` changes.
 SmallVector<Remark, 0> describeArrangement(Webs &webs,
                                            const Arrangement &arrangement);

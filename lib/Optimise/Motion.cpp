@@ -106,7 +106,8 @@ void optimise::eraseWithOperands(Operation *op) {
       auto record = dyn_cast_if_present<SpecOpInterface>(maker);
       if (maker && maker->use_empty() &&
           (record ? record.getSpec().onlyComputes &&
-                        Handles::isHandle(operand.getType())
+                        isa<TileBufType, MultiTileBufType, ViewType>(
+                            operand.getType())
                   : isScalarOp(maker)))
         unused.insert(maker);
     }

@@ -46,8 +46,8 @@ struct Variant {
 
 class Optimiser {
 public:
-  Optimiser(ModuleOp module, unsigned eventIds)
-      : module(module), eventIds(eventIds), rooms(survey(module)) {}
+  Optimiser(ModuleOp module, unsigned level, unsigned eventIds)
+      : module(module), eventIds(eventIds), rooms(survey(module, level)) {}
 
   Remarks run();
 
@@ -98,6 +98,8 @@ bool Optimiser::reduceAll() {
     for (auto &[webs, reduction] : reduced.functions) {
       func::FuncOp function = webs->function;
       const Room &room = rooms[function.getSymNameAttr()];
+      if (collapseSlots(*webs))
+        webs = std::make_unique<Webs>(function, room.open);
       reduction = reduce(*webs, room, kept);
       if (reduction.remarks.empty())
         continue;
@@ -223,8 +225,9 @@ Remarks Optimiser::run() {
   return std::move(remarks);
 }
 
-Remarks pto::optimiseKernels(ModuleOp module, unsigned eventIds) {
-  Remarks remarks = Optimiser(module, eventIds).run();
+Remarks pto::optimiseKernels(ModuleOp module, unsigned level,
+                             unsigned eventIds) {
+  Remarks remarks = Optimiser(module, level, eventIds).run();
   for (auto function : module.getOps<func::FuncOp>()) {
     auto own = remarks.find(function.getSymNameAttr());
     if (own == remarks.end())

@@ -473,6 +473,11 @@ void Reducer::advance(unsigned step) {
 }
 
 Reduction Reducer::run() {
+  // A function from which no tile leaves is run for the work itself.
+  if (llvm::all_of(all.accesses, [&](const TileAccess &access) {
+        return all.facts[access.step].isPure;
+      }))
+    return {};
   for (unsigned step : llvm::reverse(llvm::seq<unsigned>(all.steps.size())))
     dropIfUnused(step);
   for (unsigned step : llvm::seq<unsigned>(all.steps.size())) {

@@ -9,6 +9,7 @@
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "pto/Analysis/CallGraph.h"
+#include "pto/Analysis/Linear.h"
 #include "pto/Dialect/Attributes.h"
 #include "pto/Dialect/HandleOps.h"
 #include "pto/Dialect/Scalars.h"
@@ -49,8 +50,8 @@ struct Facts {
 
 class Surveyor {
 public:
-  explicit Surveyor(ModuleOp module)
-      : module(module), chip(getChip(module)), handles(chip) {}
+  Surveyor(ModuleOp module, unsigned level)
+      : module(module), level(level), chip(getChip(module)), handles(chip) {}
 
   DenseMap<StringAttr, Room> run();
 
@@ -59,9 +60,12 @@ private:
   void visitCall(func::CallOp call, Facts &facts);
   void visitTiles(const Instruction &op, Facts &facts);
   void visitFifo(Operation *op, const FifoInfo &fifo, Facts &facts);
+  void visitWindow(Value tile, const Derivation &window, Facts &facts);
   void conclude(func::FuncOp function, Facts &facts);
 
   ModuleOp module;
+  unsigned level;
+  LinearForms forms{/*optimistic=*/false};
   const Chip &chip;
   Handles handles;
   SymbolTableCollection symbols;
@@ -163,6 +167,19 @@ void Surveyor::visitTiles(const Instruction &op, Facts &facts) {
   }
 }
 
+/// Where the input chooses the addresses, it also knows what lies beside a
+/// tile.
+void Surveyor::visitWindow(Value tile, const Derivation &window, Facts &facts) {
+  if (level == 3 && !window.isSlot &&
+      !llvm::all_of(window.terms, [&](const Derivation::Term &term) {
+        return Interval{0, term.limit - 1}.contains(
+            forms.get(term.index).range);
+      }))
+    facts.close(cast<TileBufType>(tile.getType())->memory, tile.getDefiningOp(),
+                "nothing shows that this window starts within its tile; clamp "
+                "its offsets");
+}
+
 void Surveyor::visit(Operation *op, Facts &facts) {
   for (Region &region : op->getRegions())
     if (!region.empty() && !region.hasOneBlock())
@@ -193,9 +210,23 @@ void Surveyor::visit(Operation *op, Facts &facts) {
           handles.getAllocation(op->getResult(0))) {
     facts.allocations.emplace_back(op, *made);
     facts.used.set(unsigned(made->tile->memory));
+  } else if (auto window = handles.getDerivation(op->getResult(0))) {
+    visitWindow(op->getResult(0), *window, facts);
   } else if (auto fifo = FifoInfo::get(op->getResult(0), chip)) {
     visitFifo(op, *fifo, facts);
   }
+}
+
+/// The planner leaves any other tile at address 0.
+static bool mayBeTouched(Value tile, const Chip &chip) {
+  return llvm::any_of(tile.getUsers(), [&](Operation *user) {
+    Instruction op(user, chip);
+    return !op || user->getNumResults() ||
+           llvm::any_of(llvm::seq(op.numOperands()), [&](unsigned index) {
+             return op.role(index) != Role::None &&
+                    llvm::is_contained(op.operand(index).values(), tile);
+           });
+  });
 }
 
 void Surveyor::conclude(func::FuncOp function, Facts &facts) {
@@ -215,7 +246,8 @@ void Surveyor::conclude(func::FuncOp function, Facts &facts) {
       facts.close(memory, op, "the address of this one is computed");
     else if (handles.canMove(op->getResult(0)))
       facts.close(memory, op, "this one is moved");
-    else if (llvm::any_of(
+    else if (mayBeTouched(op->getResult(0), chip) &&
+             llvm::any_of(
                  room.reserved[unsigned(memory)], [&](ByteRange range) {
                    return range.overlaps({*address, *address + made.bytes});
                  }))
@@ -257,6 +289,6 @@ DenseMap<StringAttr, Room> Surveyor::run() {
   return rooms;
 }
 
-DenseMap<StringAttr, Room> optimise::survey(ModuleOp module) {
-  return Surveyor(module).run();
+DenseMap<StringAttr, Room> optimise::survey(ModuleOp module, unsigned level) {
+  return Surveyor(module, level).run();
 }

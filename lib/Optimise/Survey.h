@@ -37,7 +37,7 @@ struct Room {
 bool isSuspect(const Instruction &op);
 
 /// The room of each function that has tiles, by name.
-DenseMap<StringAttr, Room> survey(ModuleOp module);
+DenseMap<StringAttr, Room> survey(ModuleOp module, unsigned level);
 
 } // namespace mlir::pto::optimise
 

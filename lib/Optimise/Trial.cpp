@@ -17,7 +17,7 @@ static constexpr double toleratedLoss = 0.01, toleratedCycles = 100;
 /// The steps of an estimate before it samples its loops.
 static constexpr int64_t baseSteps = 1'500, stepsPerOp = 8;
 /// What the verifier may spend: about one and a half plain translations.
-static constexpr int64_t baseAllowance = 10'000, allowancePerOp = 500;
+static constexpr int64_t baseAllowance = 10'000, allowancePerOp = 350;
 
 Trial::Trial(OwningOpRef<ModuleOp> copy, unsigned eventIds, Waits *waits)
     : module(std::move(copy)) {

@@ -45,7 +45,7 @@ def PlanMemoryPass : Stage<"plan-memory", "Give each tile an address"> {
   let options = [Level, Option<"doubleBuffer", "double-buffer", "bool", "false", "Give tiles in loops a second slot">];
 }
 def OptimisePass : Stage<"optimise", "Move tiles, give them slots, and drop needless work"> {
-  let options = [EventIds];
+  let options = [Level, EventIds];
   let dependentDialects = ["::mlir::pto::PTODialect", "::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
 }
 def ResolveBuffersPass : Stage<"resolve-buffers", "Replace reserved buffers by addresses">;

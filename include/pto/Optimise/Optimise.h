@@ -22,7 +22,7 @@ using Remarks = DenseMap<StringAttr, SmallVector<Remark, 0>>;
 
 /// Every tile needs its address, and flags must be inserted afterwards, with
 /// ids below `eventIds`. Emits the remarks that it returns.
-Remarks optimiseKernels(ModuleOp module, unsigned eventIds);
+Remarks optimiseKernels(ModuleOp module, unsigned level, unsigned eventIds);
 
 } // namespace mlir::pto
 

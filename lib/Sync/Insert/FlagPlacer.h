@@ -120,7 +120,8 @@ private:
   void walkFirst(Frame &frame);
   void enter(Frame &frame, unsigned step);
   void summarise(Frame &arm, Frame &frame, unsigned step);
-  void walkAgain(Frame &frame, const VectorClocks &start);
+  /// Returns whether hazards are left for a later walk.
+  bool walkAgain(Frame &frame, unsigned walk, VectorClocks known);
   void recordSurroundings(Frame &frame);
   void pass(Frame &frame, unsigned step, unsigned walk, VectorClocks &known);
   Clock getCarriedSignal(Frame &frame, const CarriedFlag &carried,

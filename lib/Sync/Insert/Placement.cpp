@@ -57,8 +57,9 @@ void FlagPlacer::enter(Frame &frame, unsigned index) {
       if (!frame.body)
         std::tie(home, nest) = std::pair(&frame, index);
       walkFirst(*arm);
-      if (step.kind == Step::Loop)
-        walkAgain(*arm, VectorClocks(arm->walks[0].back()));
+      for (unsigned walk = 1; step.kind == Step::Loop &&
+                              walkAgain(*arm, walk, arm->walks.back().back());)
+        ++walk;
       summarise(*arm, frame, index);
       frame.entries[index].arms.push_back(std::move(arm));
     }
@@ -98,66 +99,68 @@ void FlagPlacer::walkFirst(Frame &frame) {
   frame.walks[0].push_back(known);
 }
 
-void FlagPlacer::walkAgain(Frame &frame, const VectorClocks &start) {
-  llvm::sort(frame.inherited, llvm::less_second());
-  ArrayRef<std::pair<unsigned, unsigned>> inherited = frame.inherited;
+bool FlagPlacer::walkAgain(Frame &frame, unsigned walk, VectorClocks known) {
+  SmallVector<std::pair<unsigned, unsigned>, 0> pairs =
+      std::exchange(frame.inherited, {});
+  llvm::sort(pairs, llvm::less_second());
+  ArrayRef<std::pair<unsigned, unsigned>> inherited = pairs;
   SmallVector<Dependence> dependences;
-  for (unsigned walk = 1; walk == 1 || !frame.distant.empty(); ++walk) {
-    VectorClocks known =
-        walk > 1 && frame.body == &frame ? frame.walks.back().back() : start;
-    frame.walks.emplace_back().reserve(frame.end() + 1);
-    SmallVector<Dependence, 0> queue = std::exchange(frame.distant, {});
-    ArrayRef<Dependence> waiting = queue;
+  frame.walks.emplace_back().reserve(frame.end() + 1);
+  SmallVector<Dependence, 0> queue = std::exchange(frame.distant, {});
+  ArrayRef<Dependence> waiting = queue;
+  bool goesOn = false;
 
-    for (unsigned step = 0; step < frame.end(); ++step) {
-      Frame::Entry &entry = frame.entries[step];
-      frame.walks[walk].push_back(known);
-      for (const Flag *flag : entry.flags)
-        known.wait(flag->to, frame.walks[walk][flag->set.gap].getSignal(
-                                 flag->from, frame.end()));
-      for (unsigned index : entry.carriedFlags)
-        known.wait(schedule.carriedFlags[index].to,
-                   getCarriedSignal(frame, schedule.carriedFlags[index], walk));
-      for (Pipe pipe : entry.barriers)
-        known.barrier(pipe, frame.end());
-
-      dependences.clear();
-      for (; !waiting.empty() && waiting.front().later->step == step;
-           waiting = waiting.drop_front())
-        dependences.push_back(waiting.front());
-      if (walk == 1)
-        for (const Use &use : frame.getUses(step))
-          findDependences(frame, use, walk, known, dependences);
-      for (; !inherited.empty() &&
-             frame.getUse(inherited.front().second).step == step;
-           inherited = inherited.drop_front()) {
-        Dependence dependence = {&frame.getUse(inherited.front().first),
-                                 &frame.getUse(inherited.front().second)};
-        if (!isSatisfied(frame, dependence, walk, known) &&
-            !isOrderedAcrossRuns(dependence) &&
-            examine(frame, dependence, walk))
-          dependences.push_back(dependence);
-      }
-      satisfy(frame, dependences, walk, known);
-
-      // The last run of an arm was at or before the last run of its step.
-      for (std::unique_ptr<Frame> &arm : entry.arms) {
-        VectorClocks inner = arm->walks[0].back();
-        for (Pipe pipe : PipeSet::all()) {
-          Clock finished;
-          for (Pipe other : known[pipe].getReached(step + 1))
-            finished.merge(
-                arm->walks[0].back().getTransitiveClock(other, arm->end()));
-          inner.wait(pipe, finished);
-        }
-        walkAgain(*arm, inner);
-      }
-      entry.arms.clear();
-      pass(frame, step, walk, known);
-    }
+  for (unsigned step = 0; step < frame.end(); ++step) {
+    Frame::Entry &entry = frame.entries[step];
     frame.walks[walk].push_back(known);
+    for (const Flag *flag : entry.flags)
+      known.wait(flag->to, frame.walks[walk][flag->set.gap].getSignal(
+                               flag->from, frame.end()));
+    for (unsigned index : entry.carriedFlags)
+      known.wait(schedule.carriedFlags[index].to,
+                 getCarriedSignal(frame, schedule.carriedFlags[index], walk));
+    for (Pipe pipe : entry.barriers)
+      known.barrier(pipe, frame.end());
+
+    dependences.clear();
+    for (; !waiting.empty() && waiting.front().later->step == step;
+         waiting = waiting.drop_front())
+      dependences.push_back(waiting.front());
+    if (walk == 1)
+      for (const Use &use : frame.getUses(step))
+        findDependences(frame, use, walk, known, dependences);
+    for (; !inherited.empty() &&
+           frame.getUse(inherited.front().second).step == step;
+         inherited = inherited.drop_front()) {
+      Dependence dependence = {&frame.getUse(inherited.front().first),
+                               &frame.getUse(inherited.front().second)};
+      if (!isSatisfied(frame, dependence, walk, known) &&
+          !isOrderedAcrossRuns(dependence) && examine(frame, dependence, walk))
+        dependences.push_back(dependence);
+    }
+    satisfy(frame, dependences, walk, known);
+
+    // The run of an arm that this walk is about was at or before that of its
+    // step.
+    llvm::erase_if(entry.arms, [&](std::unique_ptr<Frame> &arm) {
+      VectorClocks inner = arm->walks[0].back();
+      for (Pipe pipe : PipeSet::all()) {
+        Clock finished;
+        for (Pipe other : known[pipe].getReached(step + 1))
+          finished.merge(
+              arm->walks[0].back().getTransitiveClock(other, arm->end()));
+        inner.wait(pipe, finished);
+      }
+      return !walkAgain(*arm, walk, inner);
+    });
+    goesOn |= !entry.arms.empty();
+    pass(frame, step, walk, known);
   }
+  frame.walks[walk].push_back(known);
+  if (goesOn || !frame.distant.empty())
+    return true;
   recordSurroundings(frame);
+  return false;
 }
 
 void FlagPlacer::recordSurroundings(Frame &frame) {

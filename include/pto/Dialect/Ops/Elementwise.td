@@ -59,7 +59,8 @@ def TRecipOp : PreciseUnaryOp<"trecip", "Takes reciprocals.", RecipPrecision> {
 }
 def TRsqrtOp : PreciseUnaryOp<"trsqrt", "Takes reciprocal square roots.", RsqrtPrecision> {
   let work = "Rsqrt";
-  let operands = [In<"src">, Out<>, TmpOnA3];
+  // A5 ignores tmp at present, but its interface does not promise that.
+  let operands = [In<"src">, Out<>, Tmp];
   let formerOrder = ["src", "tmp", "dst"];
   let apart = ["src"];
   let call = "TRSQRT<$precisionType>($dst, $src, $tmp)";
