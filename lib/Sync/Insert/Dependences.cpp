@@ -299,7 +299,10 @@ void FlagPlacer::satisfy(Frame &frame, SmallVectorImpl<Dependence> &dependences,
     });
 
   for (const Dependence &dependence : dependences) {
-    if (isSatisfied(frame, dependence, walk, known))
+    // In a branch, an order at one distance holds only at its multiples.
+    if ((!walk || frame.body == &frame ||
+         dependence.distance.value_or(0) % walk == 0) &&
+        isSatisfied(frame, dependence, walk, known))
       continue;
     if (dependence.distance != walk) {
       defer(frame, dependence, walk);
