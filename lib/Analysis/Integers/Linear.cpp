@@ -304,8 +304,18 @@ std::optional<Linear> LinearForms::computeArithmetic(Operation *op) {
     return std::nullopt;
 
   const Linear &b = forms.at(op->getOperand(1));
-  if (isa<arith::AddIOp, arith::SubIOp>(op))
-    return add(a, b, isa<arith::AddIOp>(op) ? 1 : -1);
+  if (isa<arith::AddIOp>(op))
+    return add(a, b);
+  if (isa<arith::SubIOp>(op)) {
+    Linear difference = add(a, b, -1);
+    // A counter is never below its first value, whatever that is.
+    if (scf::ForOp loop = scf::getForInductionVarOwner(op->getOperand(0));
+        loop && op->getOperand(1) == loop.getLowerBound() &&
+        !loop.getUnsignedCmp() && op->getResult(0).getType().isIndex() &&
+        difference.range.contains(Interval::of(0)))
+      difference.range.low = 0;
+    return difference;
+  }
   if (isa<arith::MulIOp>(op))
     return multiply(a, b);
   if (bool isMax = isa<arith::MaxSIOp>(op); isMax || isa<arith::MinSIOp>(op)) {

@@ -47,6 +47,22 @@ void RaceChecker::skip(const Node &node, const Twine &what) {
   skipped.try_emplace(node.number, Fault{&node, nullptr, what.str(), {}});
 }
 
+void RaceChecker::narrowBy(const RaceChecker &other) {
+  // A look has seen every race if it has followed all paths with sound flags.
+  if (!other.skipped.empty())
+    return;
+  DenseSet<std::pair<Operation *, unsigned>> possible;
+  for (const auto &[key, fault] : other.faults) {
+    if (key.second < Overtakes)
+      return;
+    possible.insert({fault.at->op, key.second});
+  }
+  std::erase_if(faults, [&](const auto &entry) {
+    unsigned kind = entry.first.second;
+    return kind >= Race && !possible.contains({entry.second.at->op, kind});
+  });
+}
+
 LogicalResult RaceChecker::report(SyncRecord *record) const {
   for (const Fault &gap : llvm::make_second_range(skipped))
     emitWarning(gap.at->op->getLoc(), gap.message);
@@ -165,7 +181,10 @@ void RaceChecker::checkLibraryFlags(const Node &node, const Path &path) {
 }
 
 /// Whether a tile has no gaps, and is touched whole.
-static bool isSolid(const Access &access) {
+static bool isSolid(const Access &access, const Chip &chip) {
+  if (Instruction op(access.op, chip);
+      op && op.spec().window[0] >= 0 && !access.writes)
+    return false;
   auto tile =
       access.handle ? dyn_cast<TileBufType>(access.handle.getType()) : nullptr;
   return tile && tile->bytes() == access.bytes->bytes &&
@@ -212,7 +231,7 @@ void RaceChecker::access(const Node &node, Path &path,
   for (auto [access, place] : llvm::zip(node.effects->accesses, places)) {
     const Footprint &bytes = *access.bytes;
     // What waits for this access waits for an earlier one just like it.
-    if (bytes.isFixed() && (!access.isComputed || isSolid(access)))
+    if (bytes.isFixed() && (!access.isComputed || isSolid(access, chip)))
       llvm::erase_if(path.pending, [&](const PendingAccess &old) {
         const Access &other = *old.access;
         return other.pipe == access.pipe && other.writes == access.writes &&

@@ -36,6 +36,9 @@ public:
   /// Ends a kernel.
   void finish(const Paths &paths);
 
+  /// Forgets the races that `other`, a look at the same module, rules out.
+  void narrowBy(const RaceChecker &other);
+
   bool hasFaults() const { return !faults.empty(); }
   bool isSilent() const { return faults.empty() && skipped.empty(); }
   /// Emits the faults in text order, and what was skipped; fails if there are

@@ -19,11 +19,11 @@ static Holder getHolder(const FlagInfo &flag, int64_t id) {
   return firstFlag + getPairIndex(flag.from, flag.to) * numEventIds + id;
 }
 
-/// The ring round `op` whose counter picks from `table`.
+/// The ring round `op` whose counter picks from `table`, modulo `period`.
 std::optional<Rings::Member> Rings::join(Operation *op, const Choices &table,
+                                         int64_t period,
                                          Hazards &hazards) const {
-  auto period = int64_t(table.values.size());
-  if (!table.selector)
+  if (!table.selector || table.values.size() % period != 0)
     return std::nullopt;
   for (Operation *loop = op; loop; loop = loop->getParentOp())
     for (unsigned ring : byLoop.lookup(loop))
@@ -32,13 +32,13 @@ std::optional<Rings::Member> Rings::join(Operation *op, const Choices &table,
                 *table.selector, rings[ring].counter, Lag::sameIteration(),
                 period);
             lead.isPoint())
-          return Member{ring, int(llvm::mod(lead.low, period))};
+          return Member{ring, int(llvm::mod(lead.low, period)), int(period)};
   return std::nullopt;
 }
 
 bool Rings::addFlag(Operation *op, const Choices &table, Hazards &hazards) {
   auto period = int64_t(table.values.size());
-  std::optional<Member> member = join(op, table, hazards);
+  std::optional<Member> member = join(op, table, period, hazards);
   for (auto loop = op->getParentOfType<scf::ForOp>(); loop && !member;
        loop = loop->getParentOfType<scf::ForOp>()) {
     Interval advance = hazards.getForms().subtract(
@@ -47,7 +47,7 @@ bool Rings::addFlag(Operation *op, const Choices &table, Hazards &hazards) {
     if (!advance.isPoint() || llvm::mod(advance.low, period) != 1)
       continue;
     byLoop[loop].push_back(rings.size());
-    member = {unsigned(rings.size()), 0};
+    member = {unsigned(rings.size()), 0, int(period)};
     rings.push_back({loop, *table.selector, period, decltype(Ring::renamed)()});
   }
   FlagInfo flag({op, getChip(op)});
@@ -140,9 +140,15 @@ std::optional<Rings> Rings::find(ModuleOp module, Hazards &hazards) {
     if (!result.ownTheirIds(op, hazards))
       return std::nullopt;
     if (const Effects *effects = hazards.getEffects(op))
-      for (const Access &access : effects->accesses)
-        if (auto member = result.join(op, access.bytes->starts, hazards))
-          result.members[&access] = *member;
+      for (const Access &access : effects->accesses) {
+        // For lack of ids, a ring may be shorter than the slots.
+        const Choices &starts = access.bytes->starts;
+        for (auto period = int64_t(starts.values.size()); period > 1; --period)
+          if (auto member = result.join(op, starts, period, hazards)) {
+            result.members[&access] = *member;
+            break;
+          }
+      }
   }
   return result;
 }
@@ -150,11 +156,18 @@ std::optional<Rings> Rings::find(ModuleOp module, Hazards &hazards) {
 bool Rings::areApart(const PendingAccess &earlier, const Access &later) const {
   auto second = members.find(&later);
   const Footprint &a = *earlier.access->bytes, &b = *later.bytes;
-  size_t period = a.starts.values.size();
-  return earlier.slot >= 0 && second != members.end() &&
-         members.at(earlier.access).ring == second->second.ring &&
-         period == b.starts.values.size() &&
-         !a.collides(b, second->second.slot - earlier.slot);
+  auto slots = int(a.starts.values.size());
+  if (earlier.slot < 0 || second == members.end() ||
+      slots != int(b.starts.values.size()))
+    return false;
+  const Member &first = members.at(earlier.access);
+  if (first.ring != second->second.ring ||
+      first.period != second->second.period)
+    return false;
+  for (int lead = 0; lead < slots; lead += first.period)
+    if (a.collides(b, second->second.slot - earlier.slot + lead))
+      return false;
+  return true;
 }
 
 void Rings::rotate(unsigned ring, Path &path) const {
@@ -168,11 +181,12 @@ void Rings::rotate(unsigned ring, Path &path) const {
       each.knownTo[next] = knew[now];
     if (each.slot < 0 || members.at(each.access).ring != ring)
       continue;
-    auto period = int(each.access->bytes->starts.values.size());
+    int period = members.at(each.access).period;
     each.slot = (each.slot + period - 1) % period;
     // Its slot now tells what its age would.
-    std::tie(each.loop, each.age) =
-        std::pair(nullptr, PendingAccess::unrelated);
+    if (period == int(each.access->bytes->starts.values.size()))
+      std::tie(each.loop, each.age) =
+          std::pair(nullptr, PendingAccess::unrelated);
   }
   path.normalise();
 }

@@ -23,7 +23,7 @@ public:
   int64_t getId(Operation *op) const { return ids.at(op); }
   /// The same for the slot of an access; -1 if it is on no ring.
   int getSlot(const Access &access) const {
-    return members.lookup_or(&access, Member{0, -1}).slot;
+    return members.lookup_or(&access, Member{0, -1, 1}).slot;
   }
   /// Whether they are on one ring, in slots that never overlap.
   bool areApart(const PendingAccess &earlier, const Access &later) const;
@@ -43,11 +43,12 @@ private:
   };
   struct Member {
     unsigned ring;
-    int slot;
+    /// The ring knows the slot modulo `period`, which divides the table's own.
+    int slot, period;
   };
 
   std::optional<Member> join(Operation *op, const Choices &table,
-                             Hazards &hazards) const;
+                             int64_t period, Hazards &hazards) const;
   bool addFlag(Operation *op, const Choices &table, Hazards &hazards);
   /// Whether nothing else in their loops names the ids of rings.
   bool ownTheirIds(Operation *op, Hazards &hazards) const;

@@ -68,23 +68,30 @@ Attempt::Attempt(ModuleOp module, Hazards &hazards, Solver &solver,
 
 static std::unique_ptr<Attempt> judge(ModuleOp module, Hazards &hazards,
                                       int64_t &allowance) {
+  std::unique_ptr<Attempt> quick;
   if (std::optional<Rings> rings = Rings::find(module, hazards)) {
     Solver own;
-    auto quick = std::make_unique<Attempt>(module, hazards, own, Detail::Rings,
-                                           allowance, std::move(rings));
+    quick = std::make_unique<Attempt>(module, hazards, own, Detail::Rings,
+                                      allowance, std::move(rings));
     if (quick->checker.isSilent() || allowance < 0)
       return quick;
   }
   Solver solver;
-  auto verdict = std::make_unique<Attempt>(module, hazards, solver,
-                                           Detail::Flags, allowance);
+  // Only rings tell slots apart from one run of a loop to the next cheaply.
+  auto look = [&](Detail detail) {
+    auto attempt =
+        std::make_unique<Attempt>(module, hazards, solver, detail, allowance);
+    if (quick)
+      attempt->checker.narrowBy(quick->checker);
+    return attempt;
+  };
+  std::unique_ptr<Attempt> verdict = look(Detail::Flags);
   // The solver learns from each attempt what a loop must not forget.
   for (Detail detail :
        {Detail::Places, Detail::Places, Detail::Branches, Detail::Branches}) {
     if (!verdict->checker.hasFaults() || allowance < 0)
       break;
-    auto closer =
-        std::make_unique<Attempt>(module, hazards, solver, detail, allowance);
+    std::unique_ptr<Attempt> closer = look(detail);
     // A fault that the closer look has not reached stands, unless the caller
     // has cut that look short.
     if (!closer->isComplete && allowance >= 0)
