@@ -1,5 +1,4 @@
-//===- ApplyArrangement.cpp - Writes new addresses into a function
-//-------------===//
+//===- ApplyArrangement.cpp - Writes new addresses into a function --------===//
 
 #include "Arrangement.h"
 
@@ -93,7 +92,7 @@ private:
   Handles handles;
   OpBuilder builder;
   DenseMap<std::pair<int64_t, Type>, Value> numbers;
-  /// The op that began the body of each loop.
+  /// The first op of each loop's body that is its own.
   DenseMap<Operation *, Operation *> tops;
   DenseMap<Operation *, Value> trips, runningTrips;
   DenseMap<std::pair<Operation *, unsigned>, Value> slotsOf;
@@ -208,8 +207,12 @@ void Rewriter::rotate(Value tile, scf::ForOp loop, int64_t address,
   tile.getDefiningOp()->setOperand(0, own);
   SmallVector<Operation *> makers;
   findMakersOutside(tile, loop, handles, makers);
-  for (Operation *maker : makers)
+  for (Operation *maker : makers) {
+    if (auto top = tops.find(maker->getParentOp());
+        top != tops.end() && top->second == maker)
+      top->second = maker->getNextNode();
     maker->moveBefore(&*builder.getInsertionPoint());
+  }
 }
 
 void Rewriter::finish(MemorySet moved) {

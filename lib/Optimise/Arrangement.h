@@ -1,5 +1,4 @@
-//===- Arrangement.h - New addresses and slots for webs --------------*- C++
-//-*-===//
+//===- Arrangement.h - New addresses and slots for webs ---------*- C++ -*-===//
 
 #ifndef PTO_OPTIMISE_ARRANGEMENT_H
 #define PTO_OPTIMISE_ARRANGEMENT_H

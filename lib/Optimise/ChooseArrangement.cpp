@@ -1,5 +1,4 @@
-//===- ChooseArrangement.cpp - New addresses and slots for webs
-//----------------===//
+//===- ChooseArrangement.cpp - New addresses and slots for webs -----------===//
 //
 // A pipe waits for another only at a web that both touch. In a loop that has
 // room, each such web gets bytes of its own, and then more slots, round by

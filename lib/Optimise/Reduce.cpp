@@ -155,12 +155,13 @@ const TileAccess *Reducer::getResult(unsigned step) {
   return found;
 }
 
-/// Whether all that is read from the web of `written` is what it has written.
+/// Whether all that is read from the web of `written` is what it has written,
+/// further up in the text. A read above it would take an earlier trip's data.
 bool Reducer::isValue(const TileAccess &written) {
   const Web &web = all.getWeb(written);
   return web.isDefined && written.getFixedOffset() && written.writesAllValid &&
          getUses(written).writes.size() == 1 &&
-         !getUses(written).reads.contains(written.step) &&
+         !getUses(written).reads.anyBetween(0, written.step + 1) &&
          llvm::none_of(web.tiles,
                        [&](unsigned tile) { return all.tiles[tile].escapes; });
 }
@@ -214,11 +215,13 @@ bool Reducer::merge(const TileAccess &written, const TileAccess &into,
   Web &old = all.getWeb(written), &target = all.getWeb(into);
   int64_t shift = all.tiles[into.tile].address + *into.getFixedOffset() -
                   all.tiles[written.tile].address - *written.getFixedOffset();
-  unsigned last = getReach(from, old.live.end / 2);
+  // What only the first trip writes must outlast the whole of the others.
+  unsigned first = std::min(from, old.live.begin / 2),
+           last = getReach(from, old.live.end / 2);
   if (&old == &target || shift % all.chip[old.memory].alignment != 0 ||
       old.bytes.begin + shift < target.bytes.begin ||
       old.bytes.end + shift > target.bytes.end ||
-      getUses(into).writes.anyBetween(from, last + 1))
+      getUses(into).writes.anyBetween(first, last + 1))
     return false;
   Occupancy &occupancy = *occupancies[unsigned(old.memory)];
   occupancy.add(old.live, -old.getSize());
@@ -401,7 +404,7 @@ bool Reducer::reuse(unsigned step, const Numbering::Key &key) {
     return false;
   auto [from, scope] = places[earlier->step];
   if (!scope->findAncestorOpInBlock(*all.steps[step].op) ||
-      !keepsInputs(step, from, getReach(from, step)) ||
+      !keepsInputs(step, from, getReach(from, step) + 1) ||
       !merge(*getResult(step), *earlier, from))
     return false;
   drop(step, getSourceName(earlier->handle) + " still holds its result");
@@ -464,7 +467,7 @@ void Reducer::advance(unsigned step) {
         !extend(all.getWeb(*getResult(step)), {2 * begin - 1, 2 * step}))
       break;
     point = next;
-    to = begin - 1;
+    to = begin;
   }
   if (!point)
     return;

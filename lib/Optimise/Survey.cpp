@@ -15,6 +15,7 @@
 #include "pto/Dialect/Scalars.h"
 #include "pto/Dialect/SyncInfo.h"
 #include "pto/Transforms/Reservations.h"
+#include "llvm/ADT/SmallSet.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -36,6 +37,8 @@ struct Facts {
   /// Those in which it, or a callee, may touch more than its parameters.
   MemorySet used;
   bool usesSimt = false;
+  /// Where it, or a callee, awaits a signal from another core.
+  Operation *await = nullptr;
 
   void close(Memory memory, Operation *op, const char *text) {
     used.set(unsigned(memory));
@@ -74,6 +77,8 @@ private:
   DenseMap<Operation *, Operation *> calls;
   /// An op that touches each memory from the other kind of core.
   std::array<Operation *, numMemories> crossings = {};
+  /// The kinds of core that have tiles.
+  llvm::SmallSet<Core, 2> owners;
 };
 } // namespace
 
@@ -120,6 +125,8 @@ void Surveyor::visitCall(func::CallOp call, Facts &facts) {
   }
   const Facts &inner = functions.find(callee)->second;
   facts.usesSimt |= inner.usesSimt;
+  if (inner.await)
+    facts.await = call;
   for (Memory memory : movableMemories)
     if (inner.used[unsigned(memory)])
       facts.close(memory, call, "the callee may share bytes with them");
@@ -201,6 +208,9 @@ void Surveyor::visit(Operation *op, Facts &facts) {
     facts.used.set(unsigned(Memory::Vec));
   }
   facts.usesSimt |= instruction.spec().usesSimt(instruction);
+  if (instruction.sync() == SyncKind::Await &&
+      llvm::all_of(op->getOperandTypes(), std::mem_fn(&Type::isIntOrIndex)))
+    facts.await = op;
   visitTiles(instruction, facts);
   if (auto reservation = dyn_cast<ReserveBufferOp>(op))
     return reserve(reservation, chip, facts);
@@ -210,6 +220,7 @@ void Surveyor::visit(Operation *op, Facts &facts) {
           handles.getAllocation(op->getResult(0))) {
     facts.allocations.emplace_back(op, *made);
     facts.used.set(unsigned(made->tile->memory));
+    owners.insert(getOwner(made->tile->memory));
   } else if (auto window = handles.getDerivation(op->getResult(0))) {
     visitWindow(op->getResult(0), *window, facts);
   } else if (auto fifo = FifoInfo::get(op->getResult(0), chip)) {
@@ -253,6 +264,11 @@ void Surveyor::conclude(func::FuncOp function, Facts &facts) {
                  }))
       facts.close(memory, op, "this one lies in reserved bytes");
   }
+  // The code of the other kind of core is then in another file.
+  if (facts.await && owners.size() == 1 && level == 3 && chip.hasDirectFifos)
+    for (Memory memory : {Memory::Vec, Memory::Mat})
+      facts.close(memory, facts.await,
+                  "the core that this op awaits may write them");
   for (Memory memory : movableMemories) {
     auto index = unsigned(memory);
     if (crossings[index])

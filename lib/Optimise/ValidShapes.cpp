@@ -142,8 +142,8 @@ bool ValidShapes::writesAllValid(const Instruction &op, Value tile) {
            isAtMost(own[1], get(right, at)[1]);
 
   // Some calls take an extent from a source. One of length 1 is broadcast, and
-  // a result of length 1 is reduced.
-  std::array<bool, 2> isReached = {isOne(own[0]), isOne(own[1])};
+  // rows are reduced to one column. A source without rows may end the call.
+  std::array<bool, 2> isReached = {false, isOne(own[1])};
   for (Value source : getOthers(op, Value(), /*onlySources=*/true)) {
     Shape shape = getOperandShape(source, at);
     auto type = dyn_cast<TileBufType>(source.getType());

@@ -78,12 +78,12 @@ def find_ballast(program, arch):
     return 16 * bisect.bisect(range(16, 240, 16), False, key=overflows)
 
 
-def check(seed, counts):
+def check(seed, counts, more):
     arch = ["a3", "a5"][seed % 2]
     program = Program(seed, arch)
     for planned in (True, False):
         flags = [f"--pto-arch={arch}", f"--pto-level={2 if planned else 3}", "--enable-insert-sync",
-                 f"--graph-sync-solver-event-id-max={[8, 8, 2, 8, 1][seed % 5]}"]
+                 f"--graph-sync-solver-event-id-max={[8, 8, 2, 8, 1][seed % 5]}", *more]
         # The other plans have room for double buffers.
         ballast = find_ballast(program, arch) if planned and seed % 3 else 0
         expected = replay(program.text(True, planned, ballast), arch, races=False)
@@ -96,4 +96,7 @@ def check(seed, counts):
 
 
 if __name__ == "__main__":
-    seeds.run(check, seeds.make_parser(__doc__).parse_args(), {"compared": 3, "cells": 2000})
+    parser = seeds.make_parser(__doc__)
+    parser.add_argument("--optimize", action="store_const", const=["--optimize"], default=[])
+    options = parser.parse_args()
+    seeds.run(lambda *case: check(*case, options.optimize), options, {"compared": 3, "cells": 2000})

@@ -14,7 +14,7 @@ def TRowExpandOp : VectorOp<"trowexpand", "Repeats the first element of each row
   let sample = ["src: vec, 32x1x$T, blayout=col_major"];
 }
 def TColExpandOp : VectorOp<"tcolexpand", "Repeats the first row.", "($dst, $src)"> {
-  let fills = "Fill::Always";
+  let fills = "stored(src)->validRows > 0 ? Fill::Always : Fill::Unknown";
   let work = "Copy";
   let rules = [NoColumn<["src"], "use trowexpand to repeat the column {0}">, LaidOut<["src"], ["ND"]>, SameCols<"dst", ["src"]>];
   let sample = ["src: vec, 1x64x$T"];
