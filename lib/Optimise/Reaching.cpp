@@ -437,9 +437,8 @@ Summary Tracer::summarise(Region &region) {
       if (int64_t base = getAddress(access); access.reads)
         read(summary,
              {&access, {base + access.bytes.begin, base + access.bytes.end}});
-    // Nothing may count on what scratch holds.
     for (const TileAccess &access : all)
-      if (access.writes && !access.isScratch)
+      if (access.writes)
         write(summary, access);
   }
   return summary;

@@ -288,8 +288,7 @@ void Reducer::dropIfUnused(unsigned step) {
   ArrayRef<TileAccess> accesses = all.getAccesses(step);
   if (llvm::none_of(accesses, [&](const TileAccess &access) {
         const Steps &reads = getUses(access).reads;
-        return access.writes && !access.isScratch &&
-               reads.size() > reads.count(step);
+        return access.writes && reads.size() > reads.count(step);
       }))
     drop(step, "nothing reads its result");
 }
@@ -478,7 +477,7 @@ void Reducer::advance(unsigned step) {
 Reduction Reducer::run() {
   // A function from which no tile leaves is run for the work itself.
   if (llvm::all_of(all.accesses, [&](const TileAccess &access) {
-        return all.facts[access.step].isPure;
+        return !access.reads || all.facts[access.step].isPure;
       }))
     return {};
   for (unsigned step : llvm::reverse(llvm::seq<unsigned>(all.steps.size())))
