@@ -16,8 +16,8 @@ static constexpr std::array<int64_t, 2> trialSizes = {128, 3};
 static constexpr double toleratedLoss = 0.01, toleratedCycles = 100;
 /// The steps of an estimate before it samples its loops.
 static constexpr int64_t baseSteps = 1'500, stepsPerOp = 8;
-/// What the verifier may spend: about one and a half plain translations.
-static constexpr int64_t baseAllowance = 10'000, allowancePerOp = 350;
+/// What the verifier may spend: about as much as a plain translation.
+static constexpr int64_t baseAllowance = 10'000, allowancePerOp = 250;
 
 Trial::Trial(OwningOpRef<ModuleOp> copy, unsigned eventIds, Waits *waits)
     : module(std::move(copy)) {

@@ -26,8 +26,14 @@ void Path::receive(Holder holder, Pipe pipe, bool consumes) {
 }
 
 static bool precedes(const PendingAccess &a, const PendingAccess &b) {
-  return a.node != b.node ? a.node->number < b.node->number
-                          : a.getKey() < b.getKey();
+  return a.node != b.node       ? a.node->number < b.node->number
+         : a.access != b.access ? a.access < b.access
+                                : a.getKey() < b.getKey();
+}
+
+static bool hasSameKey(const PendingAccess &a, const PendingAccess &b) {
+  return a.access == b.access && a.node == b.node && a.age == b.age &&
+         a.slot == b.slot && a.loop == b.loop && a.place == b.place;
 }
 
 /// Of entries with one key, keeps the least known. Those that different flags
@@ -37,10 +43,13 @@ static void mergeEqual(SmallVectorImpl<PendingAccess> &entries) {
     return (a.knownTo & b.knownTo) == a.knownTo;
   };
   PendingAccess *group = entries.begin(), *kept = group;
-  for (PendingAccess each : entries) {
-    if (group != kept &&
-        (group->access != each.access || group->getKey() != each.getKey()))
-      group = kept;
+  for (const PendingAccess &entry : entries) {
+    if (group == kept || !hasSameKey(*group, entry)) {
+      if (group = kept++; group != &entry)
+        *group = entry;
+      continue;
+    }
+    PendingAccess each = entry;
     if (std::any_of(group, kept, [&](const PendingAccess &old) {
           return isWithin(old, each);
         }))
@@ -85,15 +94,17 @@ const Path *sync::join(Paths &paths, Path path) {
   if (same == paths.end())
     return &paths.emplace_back(std::move(path));
 
+  auto isSame = [](const PendingAccess &a, const PendingAccess &b) {
+    return hasSameKey(a, b) && a.knownTo == b.knownTo;
+  };
+  if (llvm::equal(path.pending, same->pending, isSame))
+    return nullptr;
   SmallVector<PendingAccess, 0> both;
   both.reserve(same->pending.size() + path.pending.size());
   std::merge(same->pending.begin(), same->pending.end(), path.pending.begin(),
              path.pending.end(), std::back_inserter(both), precedes);
   mergeEqual(both);
-  bool changed = !llvm::equal(
-      both, same->pending, [](const PendingAccess &a, const PendingAccess &b) {
-        return a.getKey() == b.getKey() && a.knownTo == b.knownTo;
-      });
+  bool changed = !llvm::equal(both, same->pending, isSame);
   same->pending = std::move(both);
   return changed ? same : nullptr;
 }
