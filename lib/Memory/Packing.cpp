@@ -109,8 +109,7 @@ private:
 
 Packer::Packer(MutableArrayRef<Item> items, const ProgramOrder &program,
                int64_t capacity, int64_t alignment)
-    : items(items), program(program), capacity(capacity),
-      alignment(alignment) {
+    : items(items), program(program), capacity(capacity), alignment(alignment) {
   for (auto [index, item] : llvm::enumerate(items))
     for (Span span : item.live) {
       byBegin.push_back({span, unsigned(index)});

@@ -230,9 +230,7 @@ void SpecWriter::write() {
     os << "  ." << field << " = " << op.getValueAsBit(field) << ",\n";
   std::string calls = choose("call", "\"{0}\"");
   os << "  .asksAddresses = "
-     << Regex("(mayOverlap|overlap|sharesAddress)\\(")
-            .match(calls)
-     << ",\n";
+     << Regex("(mayOverlap|overlap|sharesAddress)\\(").match(calls) << ",\n";
   auto writeTest = [&](StringRef member, StringRef field) {
     writeFunction(member, "bool",
                   ("return bool(" + op.getValueAsString(field) + ");").str());
