@@ -50,9 +50,7 @@ static bool haveOneOffset(Operation *op, Handles &handles) {
        llvm::zip(tiles, instruction.getTied(), std::array{1, -1})) {
     tile = instruction.operand(index).value();
     while (std::optional<Derivation> step = handles.getDerivation(tile)) {
-      for (const Derivation::Term &term : step->terms)
-        distance =
-            forms.add(distance, forms.get(term.index), sign * term.strideBytes);
+      distance = forms.addOffset(distance, *step, sign);
       tile = step->source;
     }
   }

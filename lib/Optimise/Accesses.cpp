@@ -86,8 +86,7 @@ ArrayRef<unsigned> Lister::findTiles(Value root) {
 Linear Lister::getOffset(Value handle) {
   Linear offset = forms.constant(0);
   while (std::optional<Derivation> step = handles.getDerivation(handle)) {
-    for (const Derivation::Term &term : step->terms)
-      offset = forms.add(offset, forms.get(term.index), term.strideBytes);
+    offset = forms.addOffset(offset, *step);
     handle = step->source;
   }
   return offset;

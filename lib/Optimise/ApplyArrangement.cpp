@@ -143,12 +143,13 @@ Value Rewriter::countTrips(scf::ForOp loop, unsigned period) {
   if (Value known = runningTrips.lookup(loop))
     return known;
 
-  // The outer count must serve every period.
-  Value runs = countTrips(outer, /*period=*/12);
+  // The outer count must serve every period: 2, 3 and 4 slots.
+  constexpr unsigned commonPeriod = 12;
+  Value runs = countTrips(outer, commonPeriod);
   builder.setInsertionPoint(loop);
   Value length;
   if (count) {
-    length = getIndex(int64_t(count->urem(12)));
+    length = getIndex(int64_t(count->urem(commonPeriod)));
   } else {
     length = loop.getUpperBound();
     if (getConstant(from) != 0)

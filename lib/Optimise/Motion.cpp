@@ -63,21 +63,23 @@ bool Motion::canMakeBefore(ValueRange values, Operation *point) {
   });
 }
 
+void Motion::place(Operation *op, Operation *point) {
+  op->moveBefore(guards.contains(point) ? guards[point] : point);
+  positions[op] = positions.at(point) - 1;
+}
+
 void Motion::makeBefore(ValueRange values, Operation *point) {
   Slice slice;
   unsigned budget = maxSlice;
   for (Value value : values)
     collect(value, point, slice, budget);
-  for (Operation *op : slice) {
-    op->moveBefore(guards.contains(point) ? guards[point] : point);
-    positions[op] = positions.at(point) - 1;
-  }
+  for (Operation *op : slice)
+    place(op, point);
 }
 
 void Motion::moveBefore(Operation *op, Operation *point) {
   makeBefore(op->getOperands(), point);
-  op->moveBefore(guards.contains(point) ? guards[point] : point);
-  positions[op] = positions.at(point) - 1;
+  place(op, point);
 }
 
 void Motion::moveUnderGuard(Operation *op, scf::ForOp loop) {

@@ -26,6 +26,8 @@ public:
 private:
   using Slice = llvm::SmallSetVector<Operation *, 8>;
   bool collect(Value value, Operation *point, Slice &slice, unsigned &budget);
+  /// Moves `op` alone, ahead of the guard of `point` if it has one.
+  void place(Operation *op, Operation *point);
 
   Handles &handles;
   /// Even numbers in text order. An op that was moved before another has the

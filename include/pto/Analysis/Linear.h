@@ -17,6 +17,8 @@
 
 namespace mlir::pto {
 
+struct Derivation;
+
 /// A bit per function argument, by position.
 using ArgumentSet = uint64_t;
 
@@ -58,6 +60,9 @@ public:
   Linear constant(int64_t value);
   /// `a + b * factor`.
   Linear add(const Linear &a, const Linear &b, int64_t factor = 1);
+  /// `start` plus `sign` times the bytes from the source of `step` to its
+  /// result.
+  Linear addOffset(Linear start, const Derivation &step, int64_t sign = 1);
   Linear multiply(const Linear &a, const Linear &b);
   /// A new unknown that changes with the loops down to `depth`.
   Linear unknown(unsigned depth, Interval range = {});

@@ -115,10 +115,7 @@ Linear WindowFinder::findStart(Value handle) {
   std::optional<Derivation> step = handles.getDerivation(handle);
   if (!step)
     return forms.get(handle);
-  Linear start = findStart(step->source);
-  for (const Derivation::Term &term : step->terms)
-    start = forms.add(start, forms.get(term.index), term.strideBytes);
-  return start;
+  return forms.addOffset(findStart(step->source), *step);
 }
 
 std::optional<Window> WindowFinder::findView(Value view) {

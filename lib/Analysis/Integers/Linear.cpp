@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/InferIntRangeInterface.h"
+#include "pto/Dialect/Handles.h"
 #include "pto/Dialect/Scalars.h"
 
 using namespace mlir;
@@ -151,6 +152,13 @@ Linear LinearForms::add(const Linear &a, const Linear &b, int64_t factor) {
       sum.range = {0, quotient.divisor - 1};
   }
   return sum;
+}
+
+Linear LinearForms::addOffset(Linear start, const Derivation &step,
+                              int64_t sign) {
+  for (const Derivation::Term &term : step.terms)
+    start = add(start, get(term.index), sign * term.strideBytes);
+  return start;
 }
 
 Linear LinearForms::multiply(const Linear &a, const Linear &b) {

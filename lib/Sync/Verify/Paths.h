@@ -21,6 +21,11 @@ using Holder = unsigned;
 constexpr Holder firstFlag = numPipes + numBufferTokens;
 constexpr unsigned numHolders = firstFlag + numPipes * numPipes * numEventIds;
 
+/// The flag with event id `id` of the pair of pipes with index `pair`.
+constexpr Holder getFlagHolder(unsigned pair, unsigned id) {
+  return firstFlag + pair * numEventIds + id;
+}
+
 struct PendingAccess {
   const Access *access;
   const Node *node;

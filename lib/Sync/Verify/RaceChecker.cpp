@@ -329,7 +329,7 @@ void RaceChecker::synchronise(const Node &node, Path &path, int64_t id) {
           .str();
     });
 
-  Holder flag = firstFlag + getPairIndex(from, to) * numEventIds + unsigned(id);
+  Holder flag = getFlagHolder(getPairIndex(from, to), unsigned(id));
   auto *place = llvm::partition_point(
       path.flags, [&](const auto &entry) { return entry.first < flag; });
   bool isSet = place != path.flags.end() && place->first == flag;

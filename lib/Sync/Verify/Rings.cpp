@@ -16,7 +16,7 @@ static bool isFlag(const Instruction &op) {
 }
 
 static Holder getHolder(const FlagInfo &flag, int64_t id) {
-  return firstFlag + getPairIndex(flag.from, flag.to) * numEventIds + id;
+  return getFlagHolder(getPairIndex(flag.from, flag.to), unsigned(id));
 }
 
 /// The ring round `op` whose counter picks from `table`, modulo `period`.
@@ -84,8 +84,7 @@ bool Rings::ownTheirIds(Operation *op, Hazards &hazards) const {
        pairs &= pairs - 1)
     for (unsigned id = 0; id < numEventIds; ++id)
       if (instruction.spec().getOwnEventIds(instruction) >> id & 1)
-        named.push_back(firstFlag + llvm::countr_zero(pairs) * numEventIds +
-                        id);
+        named.push_back(getFlagHolder(llvm::countr_zero(pairs), id));
   func::FuncOp callee = hazards.getCallee(op);
   bool mayNameAny = callee && !callee.isExternal() && hazards.getEffects(op);
   if (callee && !callee.isExternal())
